@@ -5,24 +5,19 @@ import (
 	"errors"
 )
 
-// A Claim asks for one path and everything below it.
-type Claim struct {
-	// Path is a slash-separated name. It is compared as text, never looked up on disk.
-	Path string
-	// Write asks for exclusive use. Otherwise the path is shared with other readers.
-	Write bool
-}
-
 // A Locker grants claims on paths. [PathMutex] is the Locker for one process.
 //
 // An implementation must:
 //   - be safe for concurrent use;
 //   - grant all the claims of a request at once, or none;
-//   - never let two requests with conflicting claims hold at the same time;
+//   - never let two requests with conflicting claims (see [Conflict]) hold at the same time;
+//   - never make a request wait for itself, and grant one with no claims at once;
 //   - grant conflicting requests in the order they arrived, and never make a
 //     request wait for an unrelated one;
 //   - return soon after ctx ends, holding nothing, with an error that wraps ctx.Err();
 //   - keep a granted lease when ctx ends, and not keep or change the claims slice.
+//
+// Package locktest checks these rules.
 type Locker interface {
 	Acquire(ctx context.Context, claims ...Claim) (Lease, error)
 }

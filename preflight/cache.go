@@ -1,0 +1,81 @@
+package preflight
+
+// A cache holds the lookups of one prompt. The Loader's mutex guards it.
+type cache struct {
+	folders map[string]*folder // by scope
+	readers map[string]folders // by the Key of a file that they read or looked for
+}
+
+type folders map[*folder]struct{}
+
+// lookup returns the lookup for scope, started now if there is none.
+func (l *Loader) lookup(scope string) *folder {
+	var f *folder
+	l.mu.RLock()
+	if l.cache != nil {
+		f = l.cache.folders[scope]
+	}
+	l.mu.RUnlock()
+	if f != nil {
+		return f
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.cache == nil {
+		l.cache = &cache{folders: map[string]*folder{}, readers: map[string]folders{}}
+	}
+	return l.start(scope)
+}
+
+// start makes sure of a lookup for scope and for each scope around it.
+func (l *Loader) start(scope string) *folder {
+	if f := l.cache.folders[scope]; f != nil {
+		return f
+	}
+	f := newFolder(scope, l.timeout)
+	if scope != globalScope {
+		f.parent = l.start(enclosing(scope))
+		f.parent.children[f] = struct{}{}
+	}
+	l.cache.folders[scope] = f
+	go l.fill(f)
+	return f
+}
+
+// watch records that f depends on the file key. A lookup calls it before it
+// reads that file, so a write is either seen by the read or drops the lookup.
+func (l *Loader) watch(f *folder, key string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	c := l.cache
+	if c == nil || c.folders[f.scope] != f {
+		return
+	}
+	if c.readers[key] == nil {
+		c.readers[key] = folders{}
+	}
+	c.readers[key][f] = struct{}{}
+	f.watched = append(f.watched, key)
+}
+
+func (c *cache) forget(key string) {
+	for f := range c.readers[key] {
+		c.drop(f)
+	}
+}
+
+// drop removes f and the folders below it, whose chains include f's file.
+func (c *cache) drop(f *folder) {
+	delete(c.folders, f.scope)
+	if f.parent != nil {
+		delete(f.parent.children, f)
+	}
+	for _, key := range f.watched {
+		if delete(c.readers[key], f); len(c.readers[key]) == 0 {
+			delete(c.readers, key)
+		}
+	}
+	for child := range f.children {
+		c.drop(child)
+	}
+}

@@ -1,0 +1,135 @@
+package shell
+
+import (
+	"strings"
+	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A command past one of these limits is not read-only.
+const (
+	maxLength   = 64 << 10
+	maxBrackets = 1024 // "(" and "{" together, counted first because the parser recurses on them
+	maxDepth    = 32   // compound commands, substitutions and wrappers inside one another
+)
+
+// A Table maps the name of a program to the uses of it that only read. Start
+// from [DefaultTable] to add or remove programs. A nil Table knows no program.
+// A Table is safe for concurrent use as long as nobody changes it.
+type Table map[string]Program
+
+var builtIn = sync.OnceValue(DefaultTable)
+
+// ReadOnly reports whether command, run by a fresh shell, is known to leave
+// nothing behind that a later call could notice. It is false for whatever it
+// cannot prove from [DefaultTable], for a command that does not parse, and for
+// one longer than 64 KiB or nested more than 32 deep.
+//
+// It looks at the text alone: it runs nothing and opens no file.
+func ReadOnly(command string) bool { return builtIn().ReadOnly(command) }
+
+// ReadOnly is like the function [ReadOnly], with the programs of t.
+func (t Table) ReadOnly(command string) bool {
+	return analysis{table: t}.script(command)
+}
+
+// An analysis is a position in the walk over a command. Its methods report
+// whether a piece of syntax is harmless, and refuse what they do not know.
+type analysis struct {
+	table       Table
+	source      string // the script that positions refer to
+	depth       int
+	substituted bool // inside $(...), `...` or <(...)
+}
+
+var parsers = sync.Pool{New: func() any {
+	return syntax.NewParser(syntax.Variant(syntax.LangBash), syntax.KeepComments(true))
+}}
+
+func (a analysis) script(source string) bool {
+	if len(source) > maxLength || strings.Count(source, "(")+strings.Count(source, "{") > maxBrackets || !plainText(source) {
+		return false
+	}
+	parser := parsers.Get().(*syntax.Parser)
+	file, err := parser.Parse(strings.NewReader(source), "")
+	parsers.Put(parser)
+	if err != nil || len(file.Stmts) == 0 {
+		return false
+	}
+	a.source, a.substituted = source, false
+	return plainComments(file, source) && a.list(file.Stmts)
+}
+
+// plainText refuses text that the parser and a shell split differently. The
+// parser drops NULs and carriage returns, and a shell can join the halves of
+// an operator across a line continuation.
+func plainText(source string) bool {
+	for i := range len(source) {
+		switch c := source[i]; {
+		case c == '\n':
+			if before := source[:i]; strings.HasSuffix(before, `\`) && !strings.HasSuffix(before, ` \`) {
+				return false
+			}
+		case c < ' ' && c != '\t':
+			return false
+		}
+	}
+	return true
+}
+
+// plainComments reports whether every shell agrees on where the comments are.
+func plainComments(file *syntax.File, source string) bool {
+	if !strings.Contains(source, "#") {
+		return true
+	}
+	for node := range syntax.Preorder(file) {
+		if comment, ok := node.(*syntax.Comment); ok {
+			at := comment.Hash.Offset()
+			if at > 0 && !strings.Contains(" \t\n", source[at-1:at]) {
+				return false
+			}
+		}
+	}
+	// To the parser, a continuation at the end of a comment continues the command.
+	for line := range strings.Lines(source) {
+		if strings.HasSuffix(line, "\\\n") && strings.Contains(line, "#") {
+			return false
+		}
+	}
+	return true
+}
+
+// text returns the source of a node.
+func (a analysis) text(node syntax.Node) string {
+	end := min(int(node.End().Offset()), len(a.source))
+	return a.source[min(int(node.Pos().Offset()), end):end]
+}
+
+func all[T any](items []T, ok func(T) bool) bool {
+	for _, item := range items {
+		if !ok(item) {
+			return false
+		}
+	}
+	return true
+}
+
+// listed reports whether name is one of the space-separated names in list.
+func listed(list, name string) bool {
+	for field := range strings.FieldsSeq(list) {
+		if field == name {
+			return true
+		}
+	}
+	return false
+}
+
+const (
+	digits    = "0123456789"
+	lowerCase = "abcdefghijklmnopqrstuvwxyz"
+	nameChars = lowerCase + "ABCDEFGHIJKLMNOPQRSTUVWXYZ_" + digits
+)
+
+// madeOf reports whether s is not empty and has no character outside chars.
+func madeOf(s, chars string) bool { return s != "" && strings.TrimLeft(s, chars) == "" }

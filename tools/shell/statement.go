@@ -1,0 +1,158 @@
+package shell
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+func (a analysis) list(stmts []*syntax.Stmt) bool {
+	a.depth++
+	return a.depth <= maxDepth && all(stmts, a.statement)
+}
+
+func (a analysis) statement(s *syntax.Stmt) bool {
+	if s.Background || s.Coprocess || s.Disown {
+		return false
+	}
+	for _, r := range s.Redirs {
+		if !a.redirect(r, s) {
+			return false
+		}
+	}
+	switch cmd := s.Cmd.(type) {
+	case *syntax.CallExpr:
+		return a.call(cmd)
+	case *syntax.BinaryCmd:
+		return a.statement(cmd.Y) && a.statement(cmd.X)
+	case *syntax.Subshell:
+		return a.list(cmd.Stmts)
+	case *syntax.Block:
+		return a.list(cmd.Stmts)
+	case *syntax.IfClause:
+		for ; cmd != nil; cmd = cmd.Else {
+			if !a.list(cmd.Cond) || !a.list(cmd.Then) {
+				return false
+			}
+		}
+		return true
+	case *syntax.ForClause:
+		loop, ok := cmd.Loop.(*syntax.WordIter)
+		return ok && !cmd.Select && loop.Name != nil && scriptVariable(loop.Name.Value) &&
+			all(loop.Items, a.harmless) && a.list(cmd.Do)
+	case *syntax.WhileClause:
+		return readsLines(cmd) && a.list(cmd.Cond) && a.list(cmd.Do)
+	case *syntax.CaseClause:
+		return a.harmless(cmd.Word) && all(cmd.Items, func(item *syntax.CaseItem) bool {
+			return all(item.Patterns, a.harmless) && a.list(item.Stmts)
+		})
+	case *syntax.TimeClause:
+		return cmd.Stmt != nil && a.list([]*syntax.Stmt{cmd.Stmt})
+	case *syntax.TestClause:
+		return a.condition(cmd.X) && !strings.Contains(a.text(cmd), "\n")
+	case *syntax.DeclClause:
+		return cmd.Variant.Value == "export" && len(cmd.Assigns) == 0 && all(cmd.Args, a.exports)
+	}
+	return false
+}
+
+// readsLines recognises "while read". Any other loop may be there to wait for
+// something, and a later call may rely on the wait.
+func readsLines(loop *syntax.WhileClause) bool {
+	if loop.Until || len(loop.Cond) != 1 || loop.Cond[0].Negated || len(loop.Cond[0].Redirs) > 0 {
+		return false
+	}
+	call, ok := loop.Cond[0].Cmd.(*syntax.CallExpr)
+	return ok && len(call.Args) > 0 && call.Args[0].Lit() == "read"
+}
+
+func (a analysis) call(call *syntax.CallExpr) bool {
+	if len(call.Args) == 0 {
+		return all(call.Assigns, a.assigns)
+	}
+	for _, assign := range call.Assigns {
+		splitsInput := call.Args[0].Lit() == "read" && assign.Name.Value == "IFS" && a.scalar(assign)
+		if !splitsInput && !a.exports(assign) {
+			return false
+		}
+	}
+	words := make([]word, len(call.Args))
+	for i, arg := range call.Args {
+		var ok bool
+		if words[i], ok = a.expand(arg); !ok {
+			return false
+		}
+	}
+	return a.run(words)
+}
+
+// run judges a program's name and arguments.
+func (a analysis) run(argv []word) bool {
+	a.depth++
+	if a.depth > maxDepth || len(argv) == 0 || !argv[0].exact {
+		return false
+	}
+	name := argv[0].text
+	if slash := strings.LastIndexByte(name, '/'); slash >= 0 && listed("/bin /usr/bin", name[:slash]) {
+		name = name[slash+1:]
+	}
+	program, ok := a.table[name]
+	return ok && program.accepts(a, argv[1:])
+}
+
+// condition judges the inside of [[ ]]. It leaves out the operators that
+// evaluate an operand as arithmetic or as a variable's name, which can run a
+// command, and those that a shell without [[ takes for its own.
+func (a analysis) condition(expr syntax.TestExpr) bool {
+	switch expr := expr.(type) {
+	case *syntax.Word:
+		return a.harmless(expr)
+	case *syntax.UnaryTest:
+		return listed("! -e -f -d -s -r -w -x -L -n -z", expr.Op.String()) && a.condition(expr.X)
+	case *syntax.BinaryTest:
+		return listed("= == != -nt -ot -ef", expr.Op.String()) && a.condition(expr.X) && a.condition(expr.Y)
+	}
+	return false
+}
+
+func (a analysis) redirect(r *syntax.Redirect, s *syntax.Stmt) bool {
+	target, ok := a.expand(r.Word)
+	if !ok || r.N != nil && !listed("0 1 2", r.N.Value) {
+		return false
+	}
+	switch r.Op {
+	case syntax.RdrOut, syntax.AppOut, syntax.RdrClob:
+		// Not /dev/stderr: opening it truncates the file that it stands for.
+		return target.is("/dev/null")
+	case syntax.RdrAll, syntax.AppAll:
+		// A POSIX shell ends the command at "&", and runs any words that follow.
+		return target.is("/dev/null") && s.Cmd != nil && r.OpPos.Offset() >= s.Cmd.End().Offset()
+	case syntax.DplOut:
+		return target.is("1") || target.is("2") || target.is("-") || target.is("/dev/null")
+	case syntax.RdrIn:
+		// Bash opens a connection for /dev/tcp/... and /dev/udp/...
+		return !target.mayStartWith("/dev/tcp/") && !target.mayStartWith("/dev/udp/")
+	case syntax.WordHdoc:
+		return true
+	case syntax.Hdoc, syntax.DashHdoc:
+		return a.hereDocument(r)
+	}
+	return false
+}
+
+// hereDocument accepts a body that is plain text, in the positions where
+// shells agree on where it ends.
+func (a analysis) hereDocument(r *syntax.Redirect) bool {
+	delimiter := a.text(r.Word)
+	name := strings.Trim(delimiter, `'"`)
+	if a.substituted || !madeOf(name, nameChars) || strings.Contains(a.source, "\\\n") {
+		return false
+	}
+	if r.Hdoc == nil || name != delimiter {
+		return true
+	}
+	return all(r.Hdoc.Parts, func(part syntax.WordPart) bool {
+		lit, ok := part.(*syntax.Lit)
+		return ok && !strings.ContainsAny(lit.Value, "\\$`")
+	})
+}

@@ -1,0 +1,146 @@
+package batch
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+)
+
+// A frame is the context of one hook or tool. It lets go of the call when that
+// returns, so a context that the host keeps holds no record and grants nothing.
+type frame struct {
+	context.Context
+	position Position
+	exec     *Executor
+	running  bool
+	owner    atomic.Pointer[record]
+}
+
+type frameKey struct{}
+
+func (f *frame) Value(key any) any {
+	if key == (frameKey{}) {
+		return f
+	}
+	return f.Context.Value(key)
+}
+
+func frameOf(ctx context.Context) *frame {
+	f, _ := ctx.Value(frameKey{}).(*frame)
+	return f
+}
+
+// newFrame needs b.mu.
+func (r *record) newFrame(ctx context.Context) *frame {
+	r.frame = &frame{Context: ctx, position: r.position(), exec: r.batch.exec, running: r.state == running}
+	r.frame.owner.Store(r)
+	return r.frame
+}
+
+func (f *frame) close() { f.owner.Store(nil) }
+
+func (f *frame) record() *record {
+	if f == nil {
+		return nil
+	}
+	return f.owner.Load()
+}
+
+// nest ties a new batch to the call whose context it was begun with.
+func (b *Batch) nest(f *frame) {
+	if f == nil {
+		return
+	}
+	b.parent = f.position
+	r := f.record()
+	if r == nil {
+		return
+	}
+	b.hold = r.batch.hold
+	if f.running {
+		if r.hold != nil {
+			b.hold = r.hold
+		}
+		b.caller = r
+		r.lendSlot()
+	}
+}
+
+// A Binding is what preparation found out about a call.
+type Binding struct {
+	// Access has the call's kind and its resolved, absolute paths. A tool should
+	// open these, which are the ones that were approved and locked. Do not change the slices.
+	Access
+	Position
+	// Root is the executor's resolved root.
+	Root string
+	// Running is true in the dispatcher and Options.After, where the call holds
+	// its locks, and false in Options.Before.
+	Running bool
+}
+
+// Bound returns the binding of call, given the context that a hook or the
+// dispatcher received with it. It reports false for any other call, and once
+// that hook or dispatcher has returned.
+func Bound(ctx context.Context, call Call) (Binding, bool) {
+	f := frameOf(ctx)
+	r := f.record()
+	if r == nil {
+		return Binding{}, false
+	}
+	r.batch.mu.Lock()
+	bound, access := r.call, r.Access
+	r.batch.mu.Unlock()
+	if !bound.equal(call) {
+		return Binding{}, false
+	}
+	return Binding{Access: access, Position: f.position, Root: f.exec.opts.Root, Running: f.running}, true
+}
+
+// ExecutorOf returns the executor that passed ctx to a hook or a tool, or nil.
+// Since an executor is one agent's, it tells agents apart.
+func ExecutorOf(ctx context.Context) *Executor {
+	if f := frameOf(ctx); f != nil {
+		return f.exec
+	}
+	return nil
+}
+
+// Started tells the executor that the delegate which was given ctx goes on
+// working after its dispatcher returns. Later reads, writes and barriers of the
+// batch wait until settled is called; delegates, controls and Finish do not. A
+// delegate that changes nothing has no need to call Started.
+//
+// Call settled when the work has ended, failed or not. Further calls of it do
+// nothing, and neither does Started outside a running delegate or barrier.
+func Started(ctx context.Context) (settled func()) {
+	f := frameOf(ctx)
+	r := f.record()
+	if r == nil || !f.running || r.Kind.declared() {
+		return func() {}
+	}
+	b := r.batch
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	r.unsettled++
+	return sync.OnceFunc(func() {
+		b.exec.outdateInstructions(&r.footprint)
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		r.unsettled--
+		r.emit(EventSettled, nil)
+		b.progress.Broadcast()
+	})
+}
+
+// Detach returns a context for a delegate that outlives the call which was given
+// ctx. It keeps the host's values, but is never canceled and carries none of the
+// call's sink, binding, locks or slot. Events of batches begun with it still
+// name the call as their Parent.
+func Detach(ctx context.Context) context.Context {
+	detached := &frame{Context: withoutSink(context.WithoutCancel(ctx))}
+	if f := frameOf(ctx); f != nil {
+		detached.position = f.position
+	}
+	return detached
+}

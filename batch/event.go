@@ -1,0 +1,93 @@
+package batch
+
+import (
+	"context"
+	"time"
+)
+
+// An EventType says what happened.
+type EventType uint8
+
+// A call's events are EventAdded; any number of EventPreparing, EventWaiting
+// and EventWarning; EventRunning if it starts; and EventFinished. Each of
+// Preparing, Waiting and Running begins a phase that lasts until the next one
+// or the finish.
+const (
+	// EventBegin is a batch's first event.
+	EventBegin EventType = iota + 1
+	// EventAdded means that a call arrived. It now queues for preparation.
+	EventAdded
+	// EventPreparing means that a call's preparation began or resumed.
+	EventPreparing
+	// EventWaiting means that a call cannot go on, for the reasons in Waits.
+	EventWaiting
+	// EventWarning means that instruction files could not be read, as Err says.
+	// The call goes on with the root's instructions.
+	EventWarning
+	// EventRunning means that a call was passed to the dispatcher.
+	EventRunning
+	// EventFinished means that a call has its Result.
+	EventFinished
+	// EventSettled means that a delegate which called [Started] has settled.
+	// It is the only event that can follow EventEnd.
+	EventSettled
+	// EventComplete means that the response ended, with Err if it broke off.
+	EventComplete
+	// EventEnd means that every call of the batch has its result.
+	EventEnd
+)
+
+// String returns the type as a lower-case word.
+func (t EventType) String() string {
+	return nameOf(t, "none", "begin", "added", "preparing", "waiting", "warning",
+		"running", "finished", "settled", "complete", "end")
+}
+
+// An Event reports the progress of a batch. A handler must not change the slices in it.
+type Event struct {
+	Type EventType
+	// Time is when it happened, which is before the handler sees it.
+	Time time.Time
+	// Position names the call. Index is -1 in an event of the whole batch.
+	Position
+	// Parent is the call that began this batch, or whose delegate did. It is zero at the top.
+	Parent Position
+	// Context is the batch's, for the values that it carries.
+	Context context.Context
+
+	Call Call
+	// Access is zero until the call's paths are resolved.
+	Access Access
+	// Waits is set in an [EventWaiting].
+	Waits []Wait
+	// Result is set in an [EventFinished].
+	Result Result
+	// Err is set in an [EventWarning], and may be in an [EventComplete].
+	Err error
+}
+
+// emit reports an event of the whole batch.
+func (b *Batch) emit(t EventType, err error) {
+	if b.exec.events != nil {
+		b.post(Event{Type: t, Position: Position{b.id, -1}, Err: err})
+	}
+}
+
+// emit reports an event of a call. b.mu is held, which keeps its events in order.
+func (r *record) emit(t EventType, err error, waits ...Wait) {
+	b := r.batch
+	if b.exec.events == nil || r.state == finished && t != EventFinished && t != EventSettled {
+		return
+	}
+	event := Event{Type: t, Position: r.position(), Call: r.call, Access: r.Access, Err: err}
+	event.Waits = append(event.Waits, waits...)
+	if t == EventFinished {
+		event.Result = r.result()
+	}
+	b.post(event)
+}
+
+func (b *Batch) post(event Event) {
+	event.Time, event.Parent, event.Context = time.Now(), b.parent, b.ctx
+	b.exec.events.push(delivery{event: event})
+}

@@ -1,0 +1,103 @@
+package batch
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/toolbatch/toolbatch/pathlock"
+	"github.com/toolbatch/toolbatch/preflight"
+)
+
+// A footprint is a call's Access with its paths resolved.
+type footprint struct {
+	Access
+	targets []target
+}
+
+// A target is one path of a footprint.
+type target struct {
+	preflight.Path
+	key   string
+	write bool
+}
+
+// declare checks a call's arguments and returns what it touches, unresolved.
+func (e *Executor) declare(call Call) (Access, error) {
+	if len(call.Args) > e.opts.MaxArgBytes {
+		return Access{}, fmt.Errorf("the arguments are %d bytes, over the limit of %d (MaxArgBytes)",
+			len(call.Args), e.opts.MaxArgBytes)
+	}
+	tool := e.opts.Tools[call.Name]
+	if tool == nil {
+		return Access{}, nil
+	}
+	access, err := tool(call)
+	if err != nil {
+		return Access{}, err
+	}
+	return access.normal(), nil
+}
+
+func (e *Executor) tooManyCalls() error {
+	return fmt.Errorf("the response has more calls than the limit of %d (MaxCalls)", e.opts.MaxCalls)
+}
+
+// resolve looks each path up, once. When it fails, the footprint is a barrier's.
+func (e *Executor) resolve(ctx context.Context, access Access) (footprint, error) {
+	writes, count := len(access.Writes), len(access.Writes)+len(access.Reads)
+	f := footprint{Access: Access{Kind: access.Kind, Search: access.Search}}
+	if count == 0 {
+		return f, nil
+	}
+	resolver := e.opts.Resolver
+	if resolver == nil {
+		resolver = preflight.Resolve
+	}
+	names := append(append(make([]string, 0, count), access.Writes...), access.Reads...)
+	f.targets = make([]target, count)
+	for i, name := range names {
+		path, err := resolver(ctx, e.opts.Root, name)
+		if err != nil {
+			return footprint{}, err
+		}
+		names[i] = path.Name
+		f.targets[i] = target{Path: path, key: preflight.Key(path.Name), write: i < writes}
+	}
+	if writes > 0 {
+		f.Writes = names[:writes:writes]
+	}
+	if writes < count {
+		f.Reads = names[writes:]
+	}
+	return f, nil
+}
+
+// coversRoot reports whether key is the root or a folder above it.
+func (e *Executor) coversRoot(key string) bool {
+	rest, ok := strings.CutPrefix(e.rootKey, strings.TrimSuffix(key, "/"))
+	return ok && (rest == "" || rest[0] == '/')
+}
+
+// claims returns the locks that a call takes.
+func (e *Executor) claims(f *footprint) []pathlock.Claim {
+	if !f.Kind.declared() || len(f.targets) == 0 {
+		return nil
+	}
+	root := e.rootKey
+	if !strings.Contains(root, "/") {
+		root += "/"
+	}
+	claims := make([]pathlock.Claim, 0, len(f.targets))
+	for _, t := range f.targets {
+		claim := pathlock.Claim{Path: t.key, Write: t.write}
+		if e.coversRoot(t.key) {
+			claim.Path = root // one tenant must not stall its neighbours
+		}
+		claims = append(claims, claim)
+		if t.write && t.HardLinked {
+			claims = append(claims, pathlock.Claim{Path: root, Write: true})
+		}
+	}
+	return claims
+}

@@ -1,0 +1,89 @@
+package batch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/toolbatch/toolbatch/preflight"
+)
+
+// A Step is the forecast for one call.
+type Step struct {
+	Call Call
+	// Access has resolved paths.
+	Access Access
+	// Unknown reports that the name is not in Options.Tools, which makes the call a barrier.
+	Unknown bool
+	// Waits says which earlier calls this one waits for, and why.
+	Waits []Wait
+	// Err is why the call would be rejected, or nil.
+	Err error
+}
+
+// Plan forecasts how calls would be ordered, with one step for each. It runs no
+// tool and no hook, takes no lock and changes no prompt. It resolves paths as
+// they are now, so a run can differ where a barrier changes a link or
+// Options.Before rewrites a call.
+func (e *Executor) Plan(ctx context.Context, calls []Call) []Step {
+	steps := make([]Step, len(calls))
+	plan := planner{exec: e, explain: true}
+	for i, call := range calls {
+		_, known := e.opts.Tools[call.Name]
+		step := &steps[i]
+		*step = Step{Call: call, Unknown: !known}
+		if i >= e.opts.MaxCalls {
+			step.Err = e.tooManyCalls()
+			continue
+		}
+		var f footprint
+		if f, step.Err = e.foresee(ctx, call); step.Err == nil {
+			n := &node{index: i}
+			plan.add(n, &f)
+			step.Access, step.Waits = f.Access, n.reasons()
+		}
+	}
+	return steps
+}
+
+func (e *Executor) foresee(ctx context.Context, call Call) (f footprint, err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = newPanicError(value)
+		}
+	}()
+	access, err := e.declare(call)
+	if err != nil {
+		return f, err
+	}
+	if f, err = e.resolve(ctx, access); errors.Is(err, preflight.ErrUnresolved) {
+		return f, nil
+	}
+	return f, err
+}
+
+// String describes the step on one line. Text from the model is quoted, so the
+// line is safe to print on a terminal.
+func (s Step) String() string {
+	name := strconv.Quote(s.Call.Name)
+	if s.Err != nil {
+		return fmt.Sprintf("%s: rejected: %q", name, s.Err)
+	}
+	line := name + ": " + s.Access.Kind.String()
+	if s.Unknown {
+		line += " (unknown tool)"
+	}
+	for _, path := range s.Access.Paths() {
+		line += " " + strconv.Quote(path)
+	}
+	if len(s.Waits) == 0 {
+		return line + "; waits for nothing"
+	}
+	waits := make([]string, len(s.Waits))
+	for i, wait := range s.Waits {
+		waits[i] = wait.String()
+	}
+	return line + "; waits for " + strings.Join(waits, " and ")
+}

@@ -1,0 +1,160 @@
+package batch
+
+import (
+	"context"
+	"slices"
+
+	"github.com/toolbatch/toolbatch/preflight"
+)
+
+// rules is one batch's state for instruction preflight. Only preparation uses it.
+type rules struct {
+	sink   preflight.Sink
+	writes []*record          // earlier writes that may change an instruction file, going by its name
+	last   map[string]*record // the latest write of each key, for folders and the targets of symlinks
+}
+
+// newRules returns ctx with the agent's sink in it, and nil rules if there is none.
+func (e *Executor) newRules(ctx context.Context) (context.Context, *rules) {
+	sink := e.opts.Sink
+	if sink != nil {
+		ctx = preflight.WithSink(ctx, sink)
+	} else if sink = preflight.SinkOf(ctx); sink == nil {
+		return ctx, nil
+	}
+	if e.opts.Resolver != nil && e.opts.Instructions == nil {
+		return ctx, nil
+	}
+	return ctx, &rules{sink: sink}
+}
+
+func withoutSink(ctx context.Context) context.Context {
+	if preflight.SinkOf(ctx) == nil {
+		return ctx
+	}
+	return preflight.WithSink(ctx, nil)
+}
+
+func (e *Executor) needLoader() (*preflight.Loader, error) {
+	if e.loader.Load() == nil {
+		loader, err := preflight.NewLoader(e.opts.Root, nil)
+		if err != nil {
+			return nil, err
+		}
+		e.loader.CompareAndSwap(nil, loader)
+	}
+	return e.loader.Load(), nil
+}
+
+// apply gives the sink the instructions for each file of an allowed call.
+func (s *rules) apply(r *record) error {
+	if s == nil || !r.Kind.declared() {
+		return nil
+	}
+	loader, err := r.batch.exec.needLoader()
+	if err != nil {
+		return err
+	}
+	for _, t := range r.targets {
+		if t.write || !r.Search {
+			if err := s.update(r, loader, t); err != nil {
+				return err
+			}
+		}
+	}
+	for _, t := range r.targets {
+		if t.write {
+			s.noteWrite(r, t, loader.Affects(t.Path))
+		}
+	}
+	return nil
+}
+
+func (s *rules) noteWrite(r *record, t target, affects bool) {
+	if affects {
+		s.writes = append(s.writes, r)
+	}
+	if s.last == nil {
+		s.last = make(map[string]*record)
+	}
+	s.last[t.key] = r
+}
+
+func (s *rules) update(r *record, loader *preflight.Loader, t target) error {
+	if err := r.awaitWrites(s.appendWritesAt(s.writes, parentName(t.key))); err != nil {
+		return err
+	}
+	s.writes = s.writes[:0]
+	// Where a symlink leads is known only after a lookup, which a write there then outdates.
+	for seen := []*record(nil); ; {
+		found, loadErr := loader.Load(r.batch.ctx, t.Path)
+		var writes []*record
+		if found != nil && len(s.last) > 0 {
+			for _, key := range found.Links() {
+				writes = s.appendWritesAt(writes, key)
+			}
+			writes = slices.DeleteFunc(writes, func(w *record) bool { return slices.Contains(seen, w) })
+		}
+		if len(writes) == 0 {
+			return s.deliver(r, found, loadErr)
+		}
+		if err := r.awaitWrites(writes); err != nil {
+			return err
+		}
+		seen = append(seen, writes...)
+	}
+}
+
+// appendWritesAt appends the latest writes of key and of the folders above it.
+func (s *rules) appendWritesAt(writes []*record, key string) []*record {
+	for ; len(s.last) > 0 && key != ""; key = parentName(key) {
+		if write := s.last[key]; write != nil {
+			writes = append(writes, write)
+		}
+	}
+	return writes
+}
+
+func (r *record) awaitWrites(writes []*record) error {
+	if len(writes) == 0 {
+		return nil
+	}
+	r.batch.mu.Lock()
+	defer r.batch.mu.Unlock()
+	for _, write := range writes {
+		if err := r.awaitCall(write, CauseInstructions); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *rules) deliver(r *record, found *preflight.Instructions, loadErr error) error {
+	r.batch.mu.Lock()
+	err := r.blocked()
+	if err == nil && loadErr != nil {
+		r.emit(EventWarning, loadErr)
+	}
+	r.batch.mu.Unlock()
+	if err == nil && found != nil {
+		s.sink.Update(found)
+	}
+	return err
+}
+
+// outdateInstructions drops what a call that has run may have changed.
+func (e *Executor) outdateInstructions(f *footprint) {
+	loader := e.loader.Load()
+	if loader == nil {
+		return
+	}
+	if !f.Kind.declared() {
+		loader.Reset()
+		return
+	}
+	for _, t := range f.targets {
+		if t.write {
+			loader.Forget(t.Path)
+		}
+	}
+}

@@ -1,0 +1,146 @@
+package batch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/toolbatch/toolbatch/pathlock"
+	"github.com/toolbatch/toolbatch/preflight"
+)
+
+// Options configure an [Executor]. Nil and the zero value are the safe defaults.
+type Options struct {
+	// Root is where relative paths start. The default is the working directory at [New].
+	Root string
+	// Policy decides which calls may overlap. The default is [Segments].
+	Policy Policy
+	// Tools declares how each name is scheduled. Nil means [DefaultTools].
+	// A name that is not in the map is a barrier. New copies the map.
+	Tools map[string]Tool
+
+	// Before runs for each call with valid arguments, in source order, and
+	// never twice at once for one batch. The earlier calls that this one waits
+	// for have finished, and [Bound] gives its resolved paths. An error rejects
+	// the call. Before may change Name and Args; the call is then declared and
+	// resolved again, but Before does not run again.
+	Before func(context.Context, *Call) error
+	// After runs when the dispatcher has returned, with the same context and
+	// before any call that waits for this one. It may change Output and Err, and
+	// Status follows Err. Like the dispatcher, it runs concurrently.
+	After func(context.Context, *Result)
+	// OnEvent receives the executor's events in order and one at a time, on a
+	// goroutine of its own, so that a slow handler delays no call. Finish returns
+	// once the batch's events are delivered, so the handler must not wait for a
+	// batch of this executor. A panic in it is logged with log/slog.
+	OnEvent func(Event)
+
+	// EagerEffects lets calls other than reads start before the response is
+	// complete. A response that then breaks off may have changed files.
+	EagerEffects bool
+	// SkipAfterFailure skips each call that waited for one that did not succeed.
+	// By default later calls still run, as in a plain loop.
+	SkipAfterFailure bool
+	// Grace is how long a canceled call or hook may take to return. The default is 5 s.
+	Grace time.Duration
+
+	// Limit is the number of calls that the executor runs at once, over all its
+	// batches. The default is 16.
+	Limit int
+	// Limiter takes the place of Limit, and may be shared between executors.
+	Limiter Limiter
+	// Locker excludes the calls of other batches and agents. The default is one
+	// [pathlock.PathMutex] for the whole process.
+	Locker pathlock.Locker
+	// LockTimeout is how long a call waits for its locks. The default is a minute.
+	LockTimeout time.Duration
+	// Resolver takes the place of the local disk, for a remote sandbox. Root is
+	// then used as given, so it must be absolute and free of symlinks.
+	Resolver preflight.Resolver
+
+	// Sink receives the instructions for each file that a call reads or writes,
+	// in source order. The default is the sink of the batch's context, if it has
+	// one. Without a sink no instruction file is read.
+	Sink preflight.Sink
+	// Instructions finds and caches instruction files. The default is a loader
+	// of the executor's own for Root on the local disk, or none with a Resolver.
+	Instructions *preflight.Loader
+
+	// MaxCalls is the number of calls in a batch above which the rest are
+	// rejected. The default is 10,000.
+	MaxCalls int
+	// MaxArgBytes is the size of Args above which a call is rejected. The default is 16 MiB.
+	MaxArgBytes int
+}
+
+// A Limiter bounds the number of running calls, each of which takes a weight
+// of 1. A Weighted from golang.org/x/sync/semaphore is one.
+//
+// Acquire must return soon after ctx ends, and hold nothing when it fails.
+type Limiter interface {
+	Acquire(ctx context.Context, n int64) error
+	Release(n int64)
+}
+
+// A Policy is a rule for which earlier calls a call waits for. Every policy
+// gives the results and files of a plain loop.
+type Policy uint8
+
+const (
+	// Segments runs consecutive reads together, and consecutive delegates
+	// together. Every other call runs alone.
+	Segments Policy = iota
+	// Paths makes a call wait only for the earlier calls that it conflicts with.
+	Paths
+	// Serial runs one call at a time.
+	Serial
+)
+
+// String returns the policy as a lower-case word.
+func (p Policy) String() string { return nameOf(p, "segments", "paths", "serial") }
+
+// MarshalText returns the result of String.
+func (p Policy) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
+
+// UnmarshalText accepts the result of String, in any letter case.
+func (p *Policy) UnmarshalText(text []byte) error {
+	for policy := Segments; policy <= Serial; policy++ {
+		if strings.EqualFold(string(text), policy.String()) {
+			*p = policy
+			return nil
+		}
+	}
+	return fmt.Errorf("unknown policy %q: use segments, paths or serial", text)
+}
+
+var processLocker pathlock.PathMutex
+
+func (o *Options) validate() error {
+	switch {
+	case o.Policy > Serial:
+		return fmt.Errorf("unknown policy %d", o.Policy)
+	case o.Limit < 0 || o.MaxCalls < 0 || o.MaxArgBytes < 0 || o.Grace < 0 || o.LockTimeout < 0:
+		return errors.New("none of Limit, MaxCalls, MaxArgBytes, Grace and LockTimeout may be negative")
+	case o.Limit != 0 && o.Limiter != nil:
+		return errors.New("set Limit or Limiter, not both")
+	case o.Resolver != nil && o.Root == "":
+		return errors.New("a Resolver needs a Root")
+	case o.Resolver != nil && o.Sink != nil && o.Instructions == nil:
+		return errors.New("a Sink with a Resolver needs Instructions, since the default loader reads the local disk")
+	}
+	return nil
+}
+
+func (o *Options) setDefaults() {
+	o.Limit = cmp.Or(o.Limit, 16)
+	o.Grace = cmp.Or(o.Grace, 5*time.Second)
+	o.LockTimeout = cmp.Or(o.LockTimeout, time.Minute)
+	o.MaxCalls = cmp.Or(o.MaxCalls, 10_000)
+	o.MaxArgBytes = cmp.Or(o.MaxArgBytes, 16<<20)
+	if o.Locker == nil {
+		o.Locker = &processLocker
+	}
+}

@@ -1,9 +1,11 @@
 package preflight
 
+import "strings"
+
 // A cache holds the lookups of one prompt. The Loader's mutex guards it.
 type cache struct {
 	folders map[string]*folder // by scope
-	readers map[string]folders // by the Key of a file that they read or looked for
+	readers map[string]folders // by the Key of a file that they looked for, or of a folder above it
 }
 
 type folders map[*folder]struct{}
@@ -51,15 +53,21 @@ func (l *Loader) watch(f *folder, key string) {
 	if c == nil || c.folders[f.scope] != f {
 		return
 	}
-	if c.readers[key] == nil {
-		c.readers[key] = folders{}
+	// A write may declare any folder above the file.
+	for ; key != rootScope; key = folderOf(key) {
+		if _, known := c.readers[key][f]; known {
+			return
+		}
+		if c.readers[key] == nil {
+			c.readers[key] = folders{}
+		}
+		c.readers[key][f] = struct{}{}
+		f.watched = append(f.watched, key)
 	}
-	c.readers[key][f] = struct{}{}
-	f.watched = append(f.watched, key)
 }
 
 func (c *cache) forget(key string) {
-	for f := range c.readers[key] {
+	for f := range c.readers[strings.TrimSuffix(key, "/")] {
 		c.drop(f)
 	}
 }

@@ -100,6 +100,16 @@ func TestForgetSeesThroughLinks(t *testing.T) {
 	}
 }
 
+func TestForgetCoversAllBelowAFolder(t *testing.T) {
+	p := onDisk(t, files{"a/b/AGENTS.md": "-> ../../docs/rules/go.md"}, nil)
+	p.load("a/b/x")
+	for _, folder := range []string{"docs", "a", "a/b", ".", ".."} {
+		p.put("docs/rules/go.md", folder)
+		p.Forget(p.path(folder))
+		assert.Equal(t, []string{folder}, texts(p.load("a/b/x")))
+	}
+}
+
 func TestOutdatedLookupInFlightIsNeitherJoinedNorKept(t *testing.T) {
 	for _, outdate := range []func(project){project.Reset, func(p project) { p.Forget(p.path("rules.md")) }} {
 		synctest.Test(t, func(t *testing.T) {

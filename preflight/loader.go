@@ -158,8 +158,9 @@ func (l *Loader) Affects(p Path) bool {
 	})
 }
 
-// Forget drops whatever a write to p has outdated, lookups in flight included.
-// Call it after every write; for an unrelated file it costs one map lookup.
+// Forget drops whatever a write to the file or folder p has outdated, lookups
+// in flight included. Call it after every write; for an unrelated file it costs
+// one map lookup.
 func (l *Loader) Forget(p Path) {
 	if p.HardLinked {
 		l.Reset()

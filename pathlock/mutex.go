@@ -46,54 +46,85 @@ func (m *PathMutex) Acquire(ctx context.Context, claims ...Claim) (Lease, error)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	l := &lease{mutex: m}
-	m.mu.Lock()
-	m.table.add(&l.request, claims)
-	if l.blocked == 0 {
-		m.mu.Unlock()
-		return l, nil
+	r := m.Reserve(claims...)
+	if !r.queued {
+		return r, nil
 	}
-	// A channel belongs to the synctest bubble that made it, so none is reused.
-	granted := make(chan struct{})
-	l.granted = granted
-	m.mu.Unlock()
-
 	select {
-	case <-granted:
+	case <-r.Granted():
 	case <-ctx.Done():
 	}
 	// When both happened, the cancellation wins.
 	if err := ctx.Err(); err != nil {
-		l.Release()
+		r.Release()
 		return nil, err
 	}
-	return l, nil
+	return r, nil
 }
 
 // TryAcquire takes all the claims if [PathMutex.Acquire] would not have to wait
 // for them, so it never passes a conflicting waiter. Otherwise it returns nil
 // and false, and changes nothing.
 func (m *PathMutex) TryAcquire(claims ...Claim) (Lease, bool) {
-	l := &lease{mutex: m}
+	r := &Reservation{mutex: m}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.table.add(&l.request, claims)
-	if l.blocked > 0 {
-		m.table.remove(&l.request)
+	m.table.add(&r.request, claims)
+	if r.request.blocked > 0 {
+		m.table.remove(&r.request)
 		return nil, false
 	}
-	return l, true
+	return r, true
 }
 
-type lease struct {
-	mutex *PathMutex
-	request
+// Reserve takes a place in line for the claims and returns without waiting.
+// The caller must release the reservation, granted or not.
+//
+// A [Locker] that spans processes needs only to agree on an order of requests.
+// If each process reserves all of them in that order in a PathMutex of its own,
+// and releases each as it ends, they all reach the same grants.
+func (m *PathMutex) Reserve(claims ...Claim) *Reservation {
+	r := &Reservation{mutex: m}
+	m.mu.Lock()
+	m.table.add(&r.request, claims)
+	r.queued = r.request.blocked > 0
+	m.mu.Unlock()
+	return r
 }
 
-func (l *lease) Release() {
-	l.mutex.mu.Lock()
-	l.mutex.table.remove(&l.request)
-	l.mutex.mu.Unlock()
+// A Reservation is a place in the line of a [PathMutex]. Once granted, it is a
+// [Lease]. It is safe for concurrent use.
+type Reservation struct {
+	mutex   *PathMutex
+	request request
+	queued  bool // it was not granted on arrival
 }
 
-func (*lease) Lost() <-chan struct{} { return nil }
+var grantedAlready = make(chan struct{})
+
+func init() { close(grantedAlready) }
+
+// Granted returns a channel that is closed once the claims are held. If the
+// reservation is released before that, the channel is never closed.
+func (r *Reservation) Granted() <-chan struct{} {
+	r.mutex.mu.Lock()
+	defer r.mutex.mu.Unlock()
+	if r.request.blocked == 0 {
+		return grantedAlready
+	}
+	if r.request.granted == nil {
+		// A channel belongs to the synctest bubble that made it, so none is reused.
+		r.request.granted = make(chan struct{})
+	}
+	return r.request.granted
+}
+
+// Release gives up the claims, or the place in line. Calls after the first do nothing.
+func (r *Reservation) Release() {
+	r.mutex.mu.Lock()
+	r.mutex.table.remove(&r.request)
+	r.mutex.mu.Unlock()
+}
+
+// Lost returns nil: a PathMutex never takes claims away.
+func (*Reservation) Lost() <-chan struct{} { return nil }

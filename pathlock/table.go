@@ -1,6 +1,9 @@
 package pathlock
 
-import "strings"
+import (
+	"maps"
+	"strings"
+)
 
 // A table is the tree of the paths in use. A claim joins the queue of each node
 // from the top down to its path, and a request is granted once no earlier
@@ -31,6 +34,7 @@ type node struct {
 	parent   *node
 	name     string
 	children map[string]*node
+	peak     int // the most children that the map has held
 
 	// The only claim below a node has nothing to meet there, so it is parked
 	// here with the rest of its path, and moves down when a second one comes.
@@ -52,7 +56,9 @@ func (t *table) remove(r *request) {
 	if r.first.node == nil {
 		return
 	}
-	r.granted = nil
+	if r.blocked > 0 {
+		r.blocked++ // so that it is never granted
+	}
 	for e := &r.first; e != nil; e = e.sibling {
 		e.node.leave(e)
 	}
@@ -91,6 +97,7 @@ func (n *node) child(path string) (*node, string) {
 		}
 		child = &node{parent: n, name: name}
 		n.children[name] = child
+		n.peak = max(n.peak, len(n.children))
 	}
 	return child, rest
 }
@@ -111,9 +118,18 @@ func (n *node) leave(e *entry) {
 	if n.parked == e {
 		n.parked, n.parkedPath = nil, ""
 	}
-	if p := n.parent; p != nil && n.queue.empty() {
-		if delete(p.children, n.name); len(p.children) == 0 {
-			p.children = nil
-		}
+	if n.parent != nil && n.queue.empty() {
+		n.parent.forget(n.name)
+	}
+}
+
+func (n *node) forget(name string) {
+	delete(n.children, name)
+	switch left := len(n.children); {
+	case left == 0:
+		n.children, n.peak = nil, 0
+	case left < n.peak/16:
+		// A map never shrinks, so one long holder would pin the memory of a burst.
+		n.children, n.peak = maps.Collect(maps.All(n.children)), left
 	}
 }

@@ -1,0 +1,192 @@
+package timeline
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/toolbatch/toolbatch/batch"
+)
+
+const (
+	maxText    = 200 // characters kept of a name, label or path
+	maxPath    = 40  // characters shown of a path
+	maxIndent  = 12
+	maxReasons = 3
+	// Preparation and its queue are noted only above this share of the whole.
+	notableShare = 50
+)
+
+// label names a row.
+func (t Timeline) label(r *row) string {
+	if r.number > 0 {
+		return fmt.Sprintf("batch %d: %s", r.number, count(r.calls, "call"))
+	}
+	detail := r.label
+	if detail == "" && r.path != "" {
+		detail = t.path(r.path)
+		if r.pathCount > 1 {
+			detail += fmt.Sprintf(" and %d more", r.pathCount-1)
+		}
+	}
+	return strings.TrimSpace(fmt.Sprintf("#%d %s %s", r.index, r.name, detail))
+}
+
+func (r *row) indent() int { return min(r.depth, maxIndent) }
+
+// path keeps the end of a long path, which says the most.
+func (t Timeline) path(path string) string {
+	path, _ = below(t.Root, path)
+	path = filepath.ToSlash(path)
+	if extra := utf8.RuneCountInString(path) - maxPath; extra > 0 {
+		for range extra + 1 {
+			_, size := utf8.DecodeRuneInString(path)
+			path = path[size:]
+		}
+		path = "…" + path
+	}
+	return plain(path)
+}
+
+// notes says where a row's time went and how it ended.
+func (t Timeline) notes(r *row) []string {
+	var notes []string
+	note := func(p phase, least time.Duration, format string) {
+		if sum, entered := r.total(p); entered && sum >= least {
+			notes = append(notes, fmt.Sprintf(format, duration(sum)))
+		}
+	}
+	notable := t.length/notableShare + 1
+	if r.open {
+		notes = append(notes, "unfinished")
+	} else if r.failed() {
+		notes = append(notes, r.status.String())
+	}
+	if r.broke {
+		notes = append(notes, "the response broke off")
+	}
+	if r.number > 0 {
+		note(toolWait, 0, "tool wait %s")
+		note(streaming, notable, "streamed %s")
+		return notes
+	}
+	note(running, 0, "ran %s")
+	note(background, 0, "background %s")
+	if waited := t.waited(r, notable); waited != "" {
+		notes = append(notes, waited)
+	}
+	note(preparing, notable, "prepared %s")
+	if r.warned {
+		notes = append(notes, "instruction files unread")
+	}
+	return notes
+}
+
+func (r *row) failed() bool { return r.status != 0 && r.status != batch.StatusSucceeded }
+
+// waited gives a call's waits with the longest first, or "" if it had none.
+func (t Timeline) waited(r *row, notable time.Duration) string {
+	var spans []span
+	var sum time.Duration
+	for _, s := range r.spans {
+		if s.phase == queued && s.length() >= notable && r.index > 0 {
+			s.waits = []batch.Wait{{Cause: "preparation", Calls: []int{r.index - 1}}}
+		}
+		if len(s.waits) > 0 {
+			spans, sum = append(spans, s), sum+s.length()
+		}
+	}
+	if len(spans) == 0 {
+		return ""
+	}
+	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(b.length(), a.length()) })
+	var reasons []string
+	for _, s := range spans {
+		for _, wait := range s.waits {
+			if reason := t.reason(wait); len(reasons) <= maxReasons && !slices.Contains(reasons, reason) {
+				reasons = append(reasons, reason)
+			}
+		}
+	}
+	if len(reasons) > maxReasons {
+		reasons[maxReasons] = "more"
+	}
+	return fmt.Sprintf("waited %s for %s", duration(sum), strings.Join(reasons, " and "))
+}
+
+func (t Timeline) reason(wait batch.Wait) string {
+	switch wait.Cause {
+	case batch.CauseResponse:
+		return "the response"
+	case batch.CauseSlot:
+		return "a slot"
+	case batch.CauseLock:
+		return strings.TrimSuffix("a lock on "+t.path(wait.Path), " on ")
+	}
+	why := plain(string(wait.Cause))
+	if wait.Path != "" {
+		why += " " + t.path(wait.Path)
+	}
+	if len(wait.Calls) == 0 {
+		return why
+	}
+	var calls []string
+	for _, index := range wait.Calls[:min(len(wait.Calls), maxReasons)] {
+		calls = append(calls, "#"+strconv.Itoa(index))
+	}
+	if more := len(wait.Calls) - maxReasons; more > 0 {
+		calls = append(calls, fmt.Sprint(more, " more"))
+	}
+	return strings.Join(calls, ", ") + " (" + why + ")"
+}
+
+// plain returns a bounded copy of s in which all that is not printable is a Go escape.
+func plain(s string) string {
+	var out strings.Builder
+	for n := 0; s != ""; n++ {
+		if n == maxText {
+			out.WriteString("…")
+			break
+		}
+		r, size := utf8.DecodeRuneInString(s)
+		if strconv.IsPrint(r) && (r != utf8.RuneError || size > 1) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.Quote(s[:size]), `"`))
+		}
+		s = s[size:]
+	}
+	return out.String()
+}
+
+// clip shortens s to at most n characters.
+func clip(s string, n int) string {
+	if utf8.RuneCountInString(s) <= n {
+		return s
+	}
+	return string([]rune(s)[:max(n-1, 0)]) + "…"
+}
+
+// duration gives d to three digits, or to the second from a minute up.
+func duration(d time.Duration) string {
+	unit := time.Nanosecond
+	for d/unit >= 1000 {
+		unit *= 10
+	}
+	if d >= time.Minute {
+		unit = time.Second
+	}
+	return d.Round(unit).String()
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

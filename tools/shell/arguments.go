@@ -52,7 +52,7 @@ func (p Program) parse(words []word) (args arguments, ok bool) {
 		words = words[1:]
 		if wantsValue {
 			if len(words) == 0 {
-				return args, p.inert
+				return args, true // a usage error, or a default
 			}
 			if !p.inert && !plainValue(words[0]) {
 				return args, false

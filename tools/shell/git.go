@@ -74,13 +74,15 @@ func git() Program {
 					--text --untracked --word-regexp`,
 			},
 			"ls-files": {
-				Short: "cdfikmostuvx:z", inert: true,
+				Short: "cdfikmostuvx:z", Operands: true, dashDash: true,
 				Long: `--abbrev=? --cached --deduplicate --deleted --directory --eol --error-unmatch --exclude= --exclude-standard
 					--format= --full-name --ignored --modified --no-empty-directory --others --recurse-submodules --stage --unmerged`,
 			},
-			"ls-tree":    {Short: "dlrtz", Long: "--abbrev=? --format= --full-name --full-tree --long --name-only --name-status --object-only", Operands: true},
-			"merge-base": reads("a", "--all --fork-point --independent --is-ancestor --octopus"),
-			"name-rev":   reads("", "--always --name-only --no-undefined --refs= --tags"),
+			"hash-object": reads("t:", "--no-filters --stdin"),
+			"show-branch": reads("ar", "--all --current --list --more=? --remotes --sha1-name"),
+			"ls-tree":     {Short: "dlrtz", Long: "--abbrev=? --format= --full-name --full-tree --long --name-only --name-status --object-only", Operands: true},
+			"merge-base":  reads("a", "--all --fork-point --independent --is-ancestor --octopus"),
+			"name-rev":    reads("", "--always --name-only --no-undefined --refs= --tags"),
 			"rev-parse": reads("q", `--abbrev-ref=? --absolute-git-dir --all --branches=? --git-common-dir --git-dir --git-path=
 				--is-bare-repository --is-inside-git-dir --is-inside-work-tree --is-shallow-repository --path-format=? --quiet
 				--remotes=? --short=? --show-cdup --show-object-format=? --show-prefix --show-superproject-working-tree

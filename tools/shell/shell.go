@@ -9,9 +9,8 @@ import (
 
 // A command past one of these limits is not read-only.
 const (
-	maxLength   = 64 << 10
-	maxBrackets = 1024 // "(" and "{" together, counted first because the parser recurses on them
-	maxDepth    = 32   // compound commands, substitutions and wrappers inside one another
+	maxLength = 64 << 10
+	maxDepth  = 32 // compound commands, substitutions and wrappers inside one another
 )
 
 // A Table maps the name of a program to the uses of it that only read. Start
@@ -48,7 +47,7 @@ var parsers = sync.Pool{New: func() any {
 }}
 
 func (a analysis) script(source string) bool {
-	if len(source) > maxLength || strings.Count(source, "(")+strings.Count(source, "{") > maxBrackets || !plainText(source) {
+	if len(source) > maxLength || !plainText(source) {
 		return false
 	}
 	parser := parsers.Get().(*syntax.Parser)

@@ -72,6 +72,8 @@ func textTools() Table {
 		"comm":    {Short: "123iz", Long: "--check-order --nocheck-order --output-delimiter= --total", inert: true},
 		"cut":     {Short: "b:c:d:f:nswz", Long: "--bytes= --characters= --complement --delimiter= --fields= --only-delimited --output-delimiter=", inert: true},
 		"expand":  {Short: "it:", Long: "--initial --tabs=", inert: true},
+		"expr":    {counts: true, inert: true},
+		"zcat":    {Short: "f", Operands: true},
 		"fold":    {Short: "bsw:", Long: "--bytes --spaces --width=", inert: true},
 		"head":    {Short: "c:n:qvz", Long: "--bytes= --lines= --quiet --silent --verbose", counts: true, inert: true},
 		"hexdump": {Short: "bcCde:n:os:vx", inert: true},
@@ -163,6 +165,7 @@ func systemTools() Table {
 
 		"arch":     {},
 		"date":     {Short: "d:I::r:Ruv:", Long: "--date= --iso-8601=? --reference= --rfc-3339= --rfc-email --universal --utc", check: checkDate},
+		"free":     {Short: "bghkmtw"},
 		"groups":   {inert: true},
 		"hostname": {Short: "fs"},
 		"id":       {Short: "gGnru", inert: true},

@@ -12,7 +12,7 @@ type word struct {
 	text  string // the value if exact; otherwise what each of its fields starts with
 	exact bool
 	many  bool // it may become several fields, or none
-	path  bool // it starts with a path that the shell or find supplies, so with no dash
+	path  bool // it starts with the home folder, a pipe's name or a path from find, and so is an ordinary file
 }
 
 // anything stands for any number of arguments of any value.
@@ -55,11 +55,12 @@ func (a analysis) harmless(w *syntax.Word) bool {
 func (a analysis) expand(source *syntax.Word) (w word, ok bool) {
 	w = literal("")
 	var braces, substitutes bool
+	lists := strings.Contains(a.text(source), ",") || strings.Contains(a.text(source), "..") // else {} and @{1} are text
 	for i, part := range source.Parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
-			braces = braces || strings.Contains(part.Value, "{")
-			ok = w.addUnquoted(part.Value, len(source.Parts) == 1) && !subscripts(source.Parts, i)
+			braces = braces || lists && strings.Contains(part.Value, "{")
+			ok = w.addUnquoted(part.Value, len(source.Parts) == 1, braces) && !subscripts(source.Parts, i)
 		case *syntax.SglQuoted:
 			// A POSIX shell without $'...' ends the string at \'.
 			ok = !part.Dollar || !strings.Contains(part.Value, "'")
@@ -88,13 +89,13 @@ func (a analysis) expand(source *syntax.Word) (w word, ok bool) {
 // letterRange matches the likes of {Z..a}, which yields a backslash and a backquote.
 var letterRange = regexp.MustCompile(`\{[^0-9]\.\.`)
 
-func (w *word) addUnquoted(text string, whole bool) bool {
+func (w *word) addUnquoted(text string, whole, braces bool) bool {
 	const special = `\*?[{~=$`
-	if whole && (text == "[" || text == "{}") || !strings.ContainsAny(text, special) {
+	if whole && text == "[" || !strings.ContainsAny(text, special) {
 		w.add(text)
 		return true
 	}
-	if strings.Contains(text, "{") && letterRange.MatchString(text) {
+	if braces && letterRange.MatchString(text) {
 		return false
 	}
 	var known strings.Builder
@@ -104,7 +105,7 @@ func (w *word) addUnquoted(text string, whole bool) bool {
 			return false
 		}
 		first := i == 0 && w.is("")
-		pattern := strings.IndexByte("*?[{", c) >= 0
+		pattern := c == '*' || c == '?' || c == '[' || c == '{' && braces
 		switch {
 		case c == '\\' && i+1 < len(text):
 			i++
@@ -139,8 +140,11 @@ func (a analysis) addQuoted(w *word, parts []syntax.WordPart) bool {
 			return false
 		}
 		switch text := a.text(part); {
-		case listed("$HOME ${HOME} $PWD ${PWD} $(pwd)", text):
+		case text == "$HOME" || text == "${HOME}":
 			w.addPath()
+		case text == "$PWD" || text == "${PWD}":
+			w.add("/")
+			w.exact = false
 		case strings.Contains(text, "@") && isParameter(part):
 			*w = anything // "$@" is several fields in spite of the quotes
 		default:

@@ -12,7 +12,7 @@ func wrappers() Table {
 		"bash": shell, "sh": shell, "dash": shell, "zsh": shell,
 
 		"command": {Short: "pvV", flagsFirst: true, check: checkCommand},
-		"env":     {Short: "0iu:", Long: "--null --ignore-environment --unset=", flagsFirst: true, check: checkEnv},
+		"env":     {Short: "0", Long: "--null", flagsFirst: true, check: checkEnv},
 		"find":    {custom: checkFind},
 		"nice":    {Short: "n:", Long: "--adjustment=", Wraps: true},
 		"stdbuf":  {Short: "i:o:e:", Wraps: true},

@@ -1,0 +1,99 @@
+// Package glob matches file patterns one folder at a time, so that a walk can
+// leave out the folders in which nothing can match.
+package glob
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// A Pattern is what remains to be matched below some folder. The empty Pattern
+// matches nothing. Patterns never change, and are safe for concurrent use.
+type Pattern []*segment
+
+// A segment is the part of a pattern between two slashes.
+type segment struct {
+	text     string
+	tail     string // plain text that a name must end in
+	tailOnly bool   // and that is all it takes
+	next     *segment
+}
+
+const anyFolders = "**"
+
+// Compile parses slash-separated patterns, of which a path must match one.
+// They may hold `*`, `?`, `[a-z]`, `{a,b}`, `**` and backslash escapes.
+func Compile(patterns ...string) (Pattern, error) {
+	var p Pattern
+	for _, pattern := range patterns {
+		if len(pattern) > maxLen {
+			return nil, fmt.Errorf("it is longer than %d bytes", maxLen)
+		}
+		if !doublestar.ValidatePattern(pattern) {
+			return nil, errors.New(`a [ or { is not closed, or a \ ends it; write \[ or \{ for the character itself`)
+		}
+		plain, err := expand(nil, pattern)
+		if err != nil {
+			return nil, err
+		}
+		for _, one := range plain {
+			p = p.with(chain(one))
+		}
+	}
+	return p, nil
+}
+
+func chain(pattern string) (first *segment) {
+	for _, text := range slices.Backward(strings.Split(pattern, "/")) {
+		if text == "" || text == "." {
+			continue
+		}
+		if text == anyFolders && first == nil {
+			first = &segment{text: "*", tailOnly: true}
+		}
+		tail := text[strings.LastIndexAny(text, `*?[]\`)+1:]
+		first = &segment{text: text, tail: tail, tailOnly: text == "*"+tail, next: first}
+	}
+	return first
+}
+
+// with adds s and, as `**` may match no folder, what follows that.
+func (p Pattern) with(s *segment) Pattern {
+	for ; s != nil && !slices.Contains(p, s); s = s.next {
+		if p = append(p, s); s.text != anyFolders {
+			break
+		}
+	}
+	return p
+}
+
+func (s *segment) matches(name string) bool {
+	// A name such as "[id]" also matches itself, as it does in a shell.
+	return strings.HasSuffix(name, s.tail) && (s.tailOnly || name == s.text || doublestar.MatchUnvalidated(s.text, name))
+}
+
+// Match reports whether an entry called name matches.
+func (p Pattern) Match(name string) bool {
+	for _, s := range p {
+		if s.next == nil && s.matches(name) {
+			return true
+		}
+	}
+	return false
+}
+
+// Enter returns what remains to be matched inside the folder called name.
+func (p Pattern) Enter(name string) (inside Pattern) {
+	for _, s := range p {
+		if s.text == anyFolders {
+			inside = inside.with(s)
+		} else if s.next != nil && s.matches(name) {
+			inside = inside.with(s.next)
+		}
+	}
+	return inside
+}

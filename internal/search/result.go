@@ -1,0 +1,130 @@
+package search
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// A Result is what a search found.
+type Result struct {
+	// Files are the first files that match, ordered by the bytes of their paths.
+	Files []File
+	// TotalFiles and TotalCount also cover the files that are not listed.
+	TotalFiles, TotalCount int
+	// Selected counts the files that the globs and the ignore rules let
+	// through, and Ignored the files and folders that only those rules kept out.
+	Selected, Ignored int
+	// Unreadable files and folders were left out. Partial files ran into [MaxHeld].
+	Unreadable, Partial Gap
+}
+
+// A File is a file that matches.
+type File struct {
+	// Path is relative to the root, and slash-separated.
+	Path string
+	// Count is the number of matching lines, or of matches in a multiline
+	// search for [Counts]. A search for [Paths] stops at one.
+	Count int
+	// Lines may end early in the last file of a result.
+	Lines []Line
+
+	size int // what it takes out of Query.Keep
+}
+
+// A Gap counts the paths that were not fully searched, and describes the first.
+type Gap struct {
+	Count int
+	First string
+	Err   error
+}
+
+func (g *Gap) add(other Gap) {
+	if other.Count > 0 && (g.Count == 0 || other.First < g.First) {
+		g.First, g.Err = other.First, other.Err
+	}
+	g.Count += other.Count
+}
+
+// record counts a file that matches, and lists it if c may have room for it.
+func (r *Result) record(c *collector, dir, name string, f File) {
+	r.TotalFiles++
+	r.TotalCount += f.Count
+	if c.hasRoomFor(dir, name) {
+		f.Path = dir + name
+		f.size = max(f.size, len(f.Path)+1)
+		r.Files = append(r.Files, f)
+	}
+}
+
+// A collector sums up the results of jobs, in whatever order they end, and
+// holds on to no more files than could be among the first.
+type collector struct {
+	keep int
+	last atomic.Pointer[string] // no path after this one can be among the first
+
+	mu   sync.Mutex
+	sum  Result
+	size int
+	err  error
+}
+
+func (c *collector) hasRoomFor(dir, name string) bool {
+	last := c.last.Load()
+	if last == nil {
+		return true
+	}
+	if rest, inside := strings.CutPrefix(*last, dir); inside {
+		return name < rest
+	}
+	return dir < *last
+}
+
+func (c *collector) add(part *Result) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.sum.TotalFiles += part.TotalFiles
+	c.sum.TotalCount += part.TotalCount
+	c.sum.Selected += part.Selected
+	c.sum.Ignored += part.Ignored
+	c.sum.Unreadable.add(part.Unreadable)
+	c.sum.Partial.add(part.Partial)
+	c.sum.Files = append(c.sum.Files, part.Files...)
+	for i := range part.Files {
+		c.size += part.Files[i].size
+	}
+	if c.size/2 > c.keep {
+		c.trim()
+	}
+}
+
+func (c *collector) trim() {
+	files := c.sum.Files
+	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	c.size = 0
+	for i := range files {
+		if c.size += files[i].size; c.size > c.keep {
+			last := files[i].Path
+			c.last.Store(&last)
+			c.sum.Files = slices.Delete(files, i+1, len(files))
+			return
+		}
+	}
+}
+
+func (c *collector) fail(err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.err = cmp.Or(c.err, err)
+}
+
+// result must be called after the last job has ended.
+func (c *collector) result() (*Result, error) {
+	if c.err != nil {
+		return nil, c.err
+	}
+	c.trim()
+	return &c.sum, nil
+}

@@ -1,0 +1,155 @@
+package search
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+	"sync"
+	"syscall"
+)
+
+// filesPerJob splits a large folder between workers.
+const filesPerJob = 24
+
+// A worker holds the memory that one goroutine uses again and again.
+type worker struct {
+	buf     []byte
+	entries []entry
+	tallies []Result // for each rider of the current job
+	scans   []fileScan
+}
+
+var workers = sync.Pool{New: func() any { return &worker{buf: make([]byte, chunkSize)} }}
+
+func (s *Searcher) do(w *worker, j *job) {
+	riders := slices.DeleteFunc(slices.Clone(j.riders), func(r rider) bool { return r.stopped.Load() })
+	if len(riders) == 0 {
+		return
+	}
+	w.tallies = append(w.tallies[:0], make([]Result, len(riders))...)
+	err := s.visit(w, j, riders)
+	for i, r := range riders {
+		if err != nil && j.named {
+			r.results.fail(err)
+		} else if err != nil {
+			w.tallies[i].noteUnreadable(j.dir, err)
+		}
+		r.results.add(&w.tallies[i])
+	}
+	clear(w.tallies)
+}
+
+func (s *Searcher) visit(w *worker, j *job, riders []rider) error {
+	f, err := s.open(riders[0].top, j.dir)
+	if err != nil {
+		return err
+	}
+	defer f.close()
+
+	files := j.files
+	if files == nil {
+		if w.entries, err = f.list(w.entries[:0], w.buf); err != nil {
+			return err
+		}
+		if j.named {
+			riders[0].rules = s.rulesAbove(riders[0].top, j.dir)
+		}
+		local := s.rulesIn(f, j.dir, w.entries)
+		for i := range riders {
+			riders[i].rules = local.over(riders[i].rules)
+		}
+		files = s.branch(w, j.dir, riders)
+	}
+	for _, name := range files {
+		if err := w.examine(f, j.dir, name, riders); err != nil && j.named && j.files != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// branch queues the jobs that the listing of dir leads to, and returns the files left for this one.
+func (s *Searcher) branch(w *worker, dir string, riders []rider) []string {
+	var jobs []*job
+	files := make([]string, 0, len(w.entries))
+	for _, e := range w.entries {
+		switch {
+		case e.name == ".git":
+		case e.isDir:
+			if inside := w.enter(dir, e.name, riders); inside != nil {
+				jobs = append(jobs, &job{dir: dir + e.name + "/", riders: inside})
+			}
+		default:
+			files = append(files, e.name)
+		}
+	}
+	for riders[0].Regexp != nil && len(files) > filesPerJob {
+		jobs = append(jobs, &job{dir: dir, files: files[:filesPerJob], riders: riders})
+		files = files[filesPerJob:]
+	}
+	if jobs != nil {
+		s.add(jobs...)
+	}
+	return files
+}
+
+// enter returns the riders that go on into the folder called name.
+func (w *worker) enter(dir, name string, riders []rider) (inside []rider) {
+	for i, r := range riders {
+		include := r.include.Enter(name)
+		if r.include != nil && include == nil || r.exclude.Match(name) {
+			continue
+		}
+		if r.rules.Ignores(dir, name, true) {
+			w.tallies[i].Ignored++
+			continue
+		}
+		inside = append(inside, rider{r.run, r.rules, include, r.exclude.Enter(name)})
+	}
+	return inside
+}
+
+// examine puts a file to the riders that want it, and reads it at most once.
+func (w *worker) examine(f folder, dir, name string, riders []rider) error {
+	scans := w.scans[:0]
+	for i := range riders {
+		r, tally := &riders[i], &w.tallies[i]
+		switch {
+		case r.include != nil && !r.include.Match(name), r.exclude.Match(name), r.stopped.Load():
+		case r.rules.Ignores(dir, name, false):
+			tally.Ignored++
+		case r.Regexp == nil:
+			tally.Selected++
+			tally.record(&r.results, dir, name, File{})
+		default:
+			tally.Selected++
+			scans = append(scans, newFileScan(r.run, tally, dir, name))
+		}
+	}
+	if len(scans) == 0 {
+		return nil
+	}
+	w.scans = scans
+	defer clear(scans)
+
+	err := w.read(f, name, scans)
+	for i := range scans {
+		if scan := &scans[i]; err != nil {
+			scan.tally.noteUnreadable(dir+name, err)
+		} else if scan.found.Count > 0 {
+			scan.tally.record(&scan.results, dir, name, scan.found)
+		}
+	}
+	return err
+}
+
+// noteUnreadable counts a failure, unless it only shows that the path is not,
+// or is no longer, something that a search looks at.
+func (r *Result) noteUnreadable(path string, err error) {
+	for _, harmless := range []error{ErrBinary, ErrNotRegular, fs.ErrNotExist, syscall.ELOOP, syscall.ENOTDIR} {
+		if errors.Is(err, harmless) {
+			return
+		}
+	}
+	r.Unreadable.add(Gap{1, path, err})
+}

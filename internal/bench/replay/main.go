@@ -1,0 +1,82 @@
+// Replay plays recorded responses through the executor on a virtual clock, with
+// tools that only sleep, and prints the tool wait under each scheduling rule.
+//
+//	go -C internal/bench run ./replay [-workload FILE] [-each]
+package main
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/toolbatch/toolbatch/internal/bench/workload"
+)
+
+func main() {
+	file := flag.String("workload", "", "replay this JSON Lines `file` in place of the synthetic workload")
+	each := flag.Bool("each", false, "print each response's waits, tab-separated, in place of the table")
+	flag.Parse()
+	if flag.NArg() > 0 {
+		fmt.Fprintf(os.Stderr, "replay: unexpected argument %q; name the file with -workload\n", flag.Arg(0))
+		os.Exit(2)
+	}
+	// The virtual clock needs a *testing.T, and this is how a command gets one.
+	testing.Main(func(_, _ string) (bool, error) { return true, nil }, []testing.InternalTest{{Name: "replay", F: func(t *testing.T) {
+		if err := run(t, os.Stdout, *file, *each); err != nil {
+			fmt.Fprintln(os.Stderr, "replay:", err)
+			os.Exit(1)
+		}
+		os.Exit(0) // before "PASS" is printed
+	}}}, nil, nil)
+}
+
+func run(t *testing.T, w io.Writer, file string, each bool) error {
+	responses, err := workload.Load(file)
+	if err != nil {
+		return err
+	}
+	schedulers := rules()
+	waits := make([][]time.Duration, len(schedulers))
+	for i, s := range schedulers {
+		if waits[i], err = replay(t, s, responses); err != nil {
+			return err
+		}
+	}
+	if each {
+		writeEach(w, schedulers, responses, waits)
+		return nil
+	}
+	if file == "" {
+		fmt.Fprintln(w, "Synthetic workload: made up to exercise the rules, and no guide to real gains.")
+	}
+	fmt.Fprintf(w, "%d responses; tool wait in ms\n\n", len(responses))
+	workload.WriteTable(w, schedulers, waits)
+	return nil
+}
+
+func replay(t *testing.T, s workload.Scheduler, responses []workload.Response) (waits []time.Duration, err error) {
+	waits = make([]time.Duration, len(responses))
+	for i := 0; i < len(responses) && err == nil; i++ {
+		synctest.Test(t, func(t *testing.T) { waits[i], err = s.Wait(t.Context(), responses[i]) })
+	}
+	return waits, err
+}
+
+func writeEach(w io.Writer, schedulers []workload.Scheduler, responses []workload.Response, waits [][]time.Duration) {
+	line := []byte("line")
+	for _, s := range schedulers {
+		line = fmt.Appendf(line, "\t%s", s.Name)
+	}
+	fmt.Fprintf(w, "%s\n", line)
+	for i, r := range responses {
+		line = fmt.Append(line[:0], r.Line)
+		for _, row := range waits {
+			line = fmt.Appendf(line, "\t%.3f", workload.Milliseconds(row[i]))
+		}
+		fmt.Fprintf(w, "%s\n", line)
+	}
+}

@@ -2,7 +2,6 @@ package batch
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 )
 
@@ -104,43 +103,4 @@ func ExecutorOf(ctx context.Context) *Executor {
 		return f.exec
 	}
 	return nil
-}
-
-// Started tells the executor that the delegate which was given ctx goes on
-// working after its dispatcher returns. Later reads, writes and barriers of the
-// batch wait until settled is called; delegates, controls and Finish do not. A
-// delegate that changes nothing has no need to call Started.
-//
-// Call settled when the work has ended, failed or not. Further calls of it do
-// nothing, and neither does Started outside a running delegate or barrier.
-func Started(ctx context.Context) (settled func()) {
-	f := frameOf(ctx)
-	r := f.record()
-	if r == nil || !f.running || r.Kind.declared() {
-		return func() {}
-	}
-	b := r.batch
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	r.unsettled++
-	return sync.OnceFunc(func() {
-		b.exec.outdateInstructions(&r.footprint)
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		r.unsettled--
-		r.emit(EventSettled, nil)
-		b.progress.Broadcast()
-	})
-}
-
-// Detach returns a context for a delegate that outlives the call which was given
-// ctx. It keeps the host's values, but is never canceled and carries none of the
-// call's sink, binding, locks or slot. Events of batches begun with it still
-// name the call as their Parent.
-func Detach(ctx context.Context) context.Context {
-	detached := &frame{Context: withoutSink(context.WithoutCancel(ctx))}
-	if f := frameOf(ctx); f != nil {
-		detached.position = f.position
-	}
-	return detached
 }

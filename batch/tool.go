@@ -32,8 +32,9 @@ func (k Kind) declared() bool { return k == KindRead || k == KindWrite }
 // Access is what one call touches. The zero Access is a barrier.
 //
 // A path is absolute or relative to Options.Root, and covers all that is below
-// it. A read with Writes counts as a write, and a write without them as a
-// barrier. A barrier's paths are resolved for the host to see, but not locked.
+// it. A read with Writes counts as a write. A write without them counts as a
+// barrier, and so does a call with an empty path. A barrier's paths are resolved
+// for the host to see, but not locked.
 type Access struct {
 	Kind   Kind
 	Reads  []string
@@ -84,7 +85,7 @@ func Always(kind Kind) Tool {
 func Reads(keys ...string) Tool {
 	return fromPaths(keys, func(paths []string) Access {
 		if len(paths) == 0 {
-			return Access{}
+			paths = []string{""}
 		}
 		return Access{Kind: KindRead, Reads: paths}
 	})

@@ -14,7 +14,8 @@ import (
 //   - never make a request wait for itself, and grant one with no claims at once;
 //   - grant conflicting requests in the order they arrived, and never make a
 //     request wait for an unrelated one;
-//   - return soon after ctx ends, holding nothing, with an error that wraps ctx.Err();
+//   - return soon after ctx ends, or at once if it already has, holding nothing
+//     and with an error that wraps ctx.Err();
 //   - keep a granted lease when ctx ends, and not keep or change the claims slice.
 //
 // Package locktest checks these rules.

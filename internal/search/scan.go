@@ -62,20 +62,16 @@ func (s *fileScan) matchLines(piece []byte) (rest []byte) {
 		}
 		s.found.Count++
 		if s.listing {
+			focus := pos - start
+			if !sure && from-start > maxShown {
+				focus, _, _ = re.find(re.trim(piece[start:from]), 0, &s.stopped)
+			}
 			s.listGap(piece[listed:start], true)
-			s.listMatch(piece[start:from], s.focus(re.trim(piece[start:from])))
+			s.listMatch(piece[start:from], focus)
 			listed = from
 		}
 	}
 	return piece[listed:]
-}
-
-// focus returns the place in a matching line that must stay in view.
-func (s *fileScan) focus(line []byte) (start int) {
-	if len(line) > maxShown {
-		start, _, _ = s.Regexp.find(line, 0, &s.stopped)
-	}
-	return start
 }
 
 // matchText is matchLines for matches that may span lines. It overwrites text.

@@ -20,6 +20,7 @@ type request struct {
 	blocked int           // how many entries are behind a conflicting one
 	granted chan struct{} // closed when blocked falls to 0; nil unless someone waits
 	first   entry         // the others hang from its sibling
+	spare   []entry       // allocated ahead, for the way down
 }
 
 func (r *request) unblock() {
@@ -34,7 +35,8 @@ type node struct {
 	parent   *node
 	name     string
 	children map[string]*node
-	peak     int // the most children that the map has held
+	latest   *node // the child looked up last: paths mostly share their start
+	peak     int   // the most children that the map has held
 
 	// The only claim below a node has nothing to meet there, so it is parked
 	// here with the rest of its path, and moves down when a second one comes.
@@ -62,7 +64,7 @@ func (t *table) remove(r *request) {
 	for e := &r.first; e != nil; e = e.sibling {
 		e.node.leave(e)
 	}
-	r.first = entry{}
+	r.first, r.spare = entry{}, nil
 }
 
 // enter queues a claim on path, which starts at n.
@@ -72,7 +74,7 @@ func (n *node) enter(r *request, path string, write bool) {
 		below, all = writeBelow, writeAll
 	}
 	for path != "" {
-		e := n.join(r, below)
+		e := n.join(r, below, path)
 		if n.parked == nil && n.children == nil {
 			n.parked, n.parkedPath = e, path
 			return
@@ -84,12 +86,15 @@ func (n *node) enter(r *request, path string, write bool) {
 		}
 		n, path = n.child(path)
 	}
-	n.join(r, all)
+	n.join(r, all, "")
 }
 
 // child returns the node of path's first element, and the rest of path.
 func (n *node) child(path string) (*node, string) {
 	name, rest, _ := strings.Cut(path, "/")
+	if n.latest != nil && n.latest.name == name {
+		return n.latest, rest
+	}
 	child := n.children[name]
 	if child == nil {
 		if n.children == nil {
@@ -99,14 +104,19 @@ func (n *node) child(path string) (*node, string) {
 		n.children[name] = child
 		n.peak = max(n.peak, len(n.children))
 	}
+	n.latest = child
 	return child, rest
 }
 
-func (n *node) join(r *request, m mode) *entry {
+// join queues r at n, with rest of its path still to go.
+func (n *node) join(r *request, m mode, rest string) *entry {
 	e := &r.first
 	if e.node != nil {
-		e = &entry{sibling: r.first.sibling}
-		r.first.sibling = e
+		if len(r.spare) == 0 {
+			r.spare = make([]entry, min(strings.Count(rest, "/")+2, 8))
+		}
+		e, r.spare = &r.spare[0], r.spare[1:]
+		e.sibling, r.first.sibling = r.first.sibling, e
 	}
 	e.request, e.node, e.mode = r, n, m
 	n.queue.push(e)
@@ -125,6 +135,7 @@ func (n *node) leave(e *entry) {
 
 func (n *node) forget(name string) {
 	delete(n.children, name)
+	n.latest = nil
 	switch left := len(n.children); {
 	case left == 0:
 		n.children, n.peak = nil, 0

@@ -21,7 +21,7 @@ func BenchmarkReadOnly(b *testing.B) {
 		{"lines/6KiB", fill("", "git log --oneline -3 | wc -l\n", "", most/10)},
 		{"lines/64KiB", fill("", "git log --oneline -3 | wc -l\n", "", most)},
 		{"flags/64KiB", fill("git log", " -p", "", most)},
-		{"parts/64KiB", fill("echo ", "a'b'", "", most)},
+		{"parts/64KiB", fill("echo", " "+strings.Repeat("a'b'", 128), "", most)},
 		{"heredocs/64KiB", fill("", "cat <<E\nE\n", "", most)},
 		{"sed/64KiB", fill("sed '", "s/[a]/b/;", "'", most)},
 		{"awk/64KiB", fill("awk '{"+strings.Repeat("print ", 100), "a ", "}'", most)},

@@ -48,6 +48,7 @@ func checkTest(_ analysis, words []word) bool {
 }
 
 var (
+	codedCharacter   = regexp.MustCompile(`\\[^ntr\\"]`) // zsh reads \x25 as the start of a conversion
 	textConversion   = regexp.MustCompile(`%%|%-?[0-9]*(\.[0-9]+)?[sbqc]`)
 	numberConversion = regexp.MustCompile(`%[-+0 ]*[0-9]*(\.[0-9]+)?[diouxXfeg]`)
 )
@@ -60,7 +61,7 @@ func checkPrintf(_ analysis, words []word) bool {
 	} else if len(words) > 0 && words[0].mayBeFlag() {
 		return false
 	}
-	if len(words) == 0 || !words[0].exact || strings.Contains(words[0].text, `\%`) {
+	if len(words) == 0 || !words[0].exact || codedCharacter.MatchString(words[0].text) {
 		return false
 	}
 	format := words[0].text

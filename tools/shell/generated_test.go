@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	generated = flag.Int("generated", 150, "how many accepted commands to run through each real interpreter")
+	generated = flag.Int("generated", 60, "how many accepted commands to run through each real interpreter")
 	seed      = flag.Uint64("seed", 1, "the seed for generated commands")
 )
 

@@ -85,17 +85,31 @@ func (p Program) short(letter byte) arity {
 	return noValue
 }
 
+// long searches the list in place, so that a Program needs no preparation.
 func (p Program) long(name string) arity {
-	for entry := range strings.FieldsSeq(p.Long) {
-		switch suffix, ok := strings.CutPrefix(entry, name); {
-		case !ok:
-		case suffix == "":
-			return noValue
-		case suffix == "=?":
-			return attachedValue
-		case suffix == "=":
-			return requiredValue
-		}
+	const space = " \t\r\n"
+	if name == "" || strings.ContainsAny(name, space) {
+		return unlisted
 	}
-	return unlisted
+	for rest := p.Long; ; {
+		before, after, found := strings.Cut(rest, name)
+		if !found {
+			return unlisted
+		}
+		end := strings.IndexAny(after, space)
+		if end < 0 {
+			end = len(after)
+		}
+		if before == "" || strings.Contains(space, before[len(before)-1:]) {
+			switch after[:end] {
+			case "":
+				return noValue
+			case "=?":
+				return attachedValue
+			case "=":
+				return requiredValue
+			}
+		}
+		rest = after[end:]
+	}
 }

@@ -10,7 +10,8 @@ import (
 // A command past one of these limits is not read-only.
 const (
 	maxLength = 64 << 10
-	maxDepth  = 32 // compound commands, substitutions and wrappers inside one another
+	maxParts  = 256 // quoted and unquoted pieces of one word
+	maxDepth  = 32  // compound commands, substitutions and wrappers inside one another
 )
 
 // A Table maps the name of a program to the uses of it that only read. Start
@@ -62,8 +63,11 @@ func (a analysis) script(source string) bool {
 
 // plainText refuses text that the parser and a shell split differently. The
 // parser drops NULs and carriage returns, and a shell can join the halves of
-// an operator across a line continuation.
+// an operator, or of a here-document's delimiter, across a line continuation.
 func plainText(source string) bool {
+	if strings.Contains(source, "<<") && strings.Contains(source, "\\\n") {
+		return false
+	}
 	for i := range len(source) {
 		switch c := source[i]; {
 		case c == '\n':

@@ -48,6 +48,8 @@ func TestLimitsOfLengthAndNesting(t *testing.T) {
 	longest := "echo " + strings.Repeat("x", 64<<10-len("echo "))
 	assert.True(t, shell.ReadOnly(longest))
 	assert.False(t, shell.ReadOnly(longest+"x"))
+	assert.True(t, shell.ReadOnly("echo "+strings.Repeat("'a'", 256)))
+	assert.False(t, shell.ReadOnly("echo "+strings.Repeat("'a'", 257)))
 	assert.True(t, shell.ReadOnly(nest("ls | ", "", 5000)), "a long pipeline is not nesting")
 
 	for _, pair := range [][2]string{{"( ", " )"}, {"echo $(", ")"}, {"env ", ""}, {"time ", ""}, {"if ", "; then :; fi"}} {

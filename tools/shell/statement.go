@@ -145,7 +145,7 @@ func (a analysis) redirect(r *syntax.Redirect, s *syntax.Stmt) bool {
 func (a analysis) hereDocument(r *syntax.Redirect) bool {
 	delimiter := a.text(r.Word)
 	name := strings.Trim(delimiter, `'"`)
-	if a.substituted || !madeOf(name, nameChars) || strings.Contains(a.source, "\\\n") {
+	if a.substituted || !madeOf(name, nameChars) {
 		return false
 	}
 	if r.Hdoc == nil || name != delimiter {

@@ -53,6 +53,9 @@ func (a analysis) harmless(w *syntax.Word) bool {
 // expand works out what it can of a word's value. ok is false if the
 // expansion itself may have an effect.
 func (a analysis) expand(source *syntax.Word) (w word, ok bool) {
+	if len(source.Parts) > maxParts {
+		return w, false
+	}
 	w = literal("")
 	var braces, substitutes bool
 	lists := strings.Contains(a.text(source), ",") || strings.Contains(a.text(source), "..") // else {} and @{1} are text
@@ -67,7 +70,7 @@ func (a analysis) expand(source *syntax.Word) (w word, ok bool) {
 			w.exact = w.exact && !part.Dollar
 			w.add(part.Value)
 		case *syntax.DblQuoted:
-			ok = !part.Dollar && !zshExpansion.MatchString(a.text(part)) && a.addQuoted(&w, part.Parts)
+			ok = !part.Dollar && len(part.Parts) <= maxParts && !zshExpansion.MatchString(a.text(part)) && a.addQuoted(&w, part.Parts)
 			substitutes = substitutes || strings.ContainsAny(a.text(part), "(`")
 		case *syntax.ProcSubst:
 			ok = part.Op == syntax.CmdIn && a.substitution(part.Stmts)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
+	"time"
 )
 
 // A journal is a file of lines behind a header that says where they are. Lines
@@ -22,6 +24,16 @@ type header struct {
 }
 
 const headerSize = 24
+
+// lock fails with errBusy unless the file comes free almost at once. A running
+// process keeps it for microseconds, and the shortest sleep takes a millisecond.
+func (j *journal) lock() error {
+	for began := time.Now(); ; runtime.Gosched() {
+		if err := tryLock(j.file); !errors.Is(err, errBusy) || time.Since(began) > 100*time.Microsecond {
+			return err
+		}
+	}
+}
 
 func (j *journal) peek() (header, error) {
 	var b [headerSize]byte

@@ -59,7 +59,7 @@ func (s *session) due(waiting bool) bool {
 // sync reads what others have written, and then writes the ended requests and
 // add. It never waits. If it fails, add is not in the journal.
 func (s *session) sync(add []record) error {
-	if err := tryLock(s.journal.file); err != nil {
+	if err := s.journal.lock(); err != nil {
 		return err
 	}
 	defer unlock(s.journal.file)

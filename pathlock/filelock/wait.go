@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"time"
 )
 
@@ -49,16 +48,11 @@ func (l *Locker) hurry() {
 // retry calls try until it meets neither a locked journal nor a stale session.
 func retry(ctx context.Context, try func() error) error {
 	var err error
-	for tries := 0; ctx.Err() == nil; tries++ {
+	for delay := minPoll; ctx.Err() == nil; delay = slower(delay) {
 		if err = try(); !errors.Is(err, errBusy) && !errors.Is(err, errStale) {
 			return err
 		}
-		// The journal is locked for microseconds, unless its holder is not running.
-		if tries < 4 {
-			runtime.Gosched()
-		} else {
-			time.Sleep(min(time.Duration(tries)*minPoll/4, maxPoll))
-		}
+		time.Sleep(delay)
 	}
 	if err != nil {
 		return fmt.Errorf("%w: %w", ctx.Err(), err)
@@ -76,7 +70,7 @@ func (l *Locker) poll(ctx context.Context) {
 		case <-l.wake:
 			delay = minPoll
 		case <-timer.C:
-			delay = min(delay+delay/8, maxPoll)
+			delay = slower(delay)
 		}
 		l.mu.Lock()
 		if l.session != nil && l.session.due(l.waiting > 0) {
@@ -92,3 +86,5 @@ func (l *Locker) poll(ctx context.Context) {
 		l.mu.Unlock()
 	}
 }
+
+func slower(delay time.Duration) time.Duration { return min(delay+delay/8, maxPoll) }

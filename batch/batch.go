@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -24,24 +25,29 @@ type Batch struct {
 	hold   *hold   // the locks that this batch is nested under
 	rules  *rules  // nil without a sink
 
+	// Only preparation uses these.
+	folder lastFolder
+	fences []*record // barriers, delegates and controls that it has not yet waited for
+
 	group      errgroup.Group
 	stopCancel func() bool
 
-	mu         sync.Mutex
-	progress   sync.Cond // for preparation and Results: a call finished or settled, or the batch halted or ended
-	idle       sync.Cond // for Finish: every call has finished
-	calls      []*record
-	plan       planner
-	prepared   int       // calls before this one have been taken by preparation
-	leading    int       // calls before this one have finished
-	fences     []*record // barriers, delegates and controls that preparation has not yet waited for
-	stopErr    error     // why the calls after stopAfter do not start
-	stopAfter  int
-	preparing  bool // the preparation goroutine is running
-	complete   bool // the response has ended
-	finishing  bool // Finish has been called
-	ended      bool // Finish has done its work
-	abandoning bool // a goroutine was left behind, so the group is not waited for
+	mu               sync.Mutex
+	progress         sync.Cond // for preparation and Results: a call finished or settled, or the batch halted or ended
+	idle             sync.Cond // for Finish: every call has finished
+	calls            []*record
+	plan             planner
+	prepared         int     // calls before this one have been taken by preparation
+	leading          int     // calls before this one have finished
+	ready, lastReady *record // the queue for workers
+	seekers          int     // workers that are about to look at it
+	stopErr          error   // why the calls after stopAfter do not start
+	stopAfter        int
+	preparing        bool // the preparation goroutine is running
+	complete         bool // the response has ended
+	finishing        bool // Finish has been called
+	ended            bool // Finish has done its work
+	abandoning       bool // a goroutine was left behind, so the group is not waited for
 }
 
 // Begin starts a batch, to which the calls of a response are added as they
@@ -91,6 +97,7 @@ func (b *Batch) add(calls []Call, last bool) {
 	if b.complete {
 		panic("batch: Add after Finish")
 	}
+	b.calls = slices.Grow(b.calls, len(records))
 	for i := range records {
 		r := &records[i]
 		r.index, b.calls = len(b.calls), append(b.calls, r)

@@ -34,7 +34,7 @@
 // checks the arguments, the paths are resolved, Options.Before may refuse or
 // rewrite the call, and its instruction files go to Options.Sink. The call then
 // waits for the earlier calls that it conflicts with, locks its paths against
-// other batches, takes a slot, and runs on a goroutine of its own.
+// other batches, takes a slot, and runs.
 //
 // # Streaming
 //

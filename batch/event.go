@@ -75,8 +75,14 @@ func (b *Batch) emit(t EventType, err error) {
 
 // emit reports an event of a call. b.mu is held, which keeps its events in order.
 func (r *record) emit(t EventType, err error, waits ...Wait) {
-	b := r.batch
-	if b.exec.events == nil || r.state == finished && t != EventFinished && t != EventSettled {
+	if r.batch.exec.events != nil {
+		r.post(t, err, waits)
+	}
+}
+
+// post is apart from emit so that the large Event is on no stack unless it is wanted.
+func (r *record) post(t EventType, err error, waits []Wait) {
+	if r.state == finished && t != EventFinished && t != EventSettled {
 		return
 	}
 	event := Event{Type: t, Position: r.position(), Call: r.call, Access: r.Access, Err: err}
@@ -84,7 +90,7 @@ func (r *record) emit(t EventType, err error, waits ...Wait) {
 	if t == EventFinished {
 		event.Result = r.result()
 	}
-	b.post(event)
+	r.batch.post(event)
 }
 
 func (b *Batch) post(event Event) {

@@ -3,6 +3,7 @@ package batch
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/toolbatch/toolbatch/pathlock"
@@ -44,7 +45,7 @@ func (e *Executor) tooManyCalls() error {
 }
 
 // resolve looks each path up, once. When it fails, the footprint is a barrier's.
-func (e *Executor) resolve(ctx context.Context, access Access) (footprint, error) {
+func (e *Executor) resolve(ctx context.Context, access Access, folder *lastFolder) (footprint, error) {
 	writes, count := len(access.Writes), len(access.Writes)+len(access.Reads)
 	f := footprint{Access: Access{Kind: access.Kind, Search: access.Search}}
 	if count == 0 {
@@ -52,7 +53,7 @@ func (e *Executor) resolve(ctx context.Context, access Access) (footprint, error
 	}
 	resolver := e.opts.Resolver
 	if resolver == nil {
-		resolver = preflight.Resolve
+		resolver = folder.resolve
 	}
 	names := append(append(make([]string, 0, count), access.Writes...), access.Reads...)
 	f.targets = make([]target, count)
@@ -71,6 +72,25 @@ func (e *Executor) resolve(ctx context.Context, access Access) (footprint, error
 		f.Reads = names[writes:]
 	}
 	return f, nil
+}
+
+// A lastFolder spares calls in a row on one folder from each walking down to it.
+// It is cleared whenever preparation has waited for something that may change a link.
+type lastFolder struct{ given, resolved string }
+
+func (f *lastFolder) resolve(ctx context.Context, root, name string) (preflight.Path, error) {
+	dir, base := filepath.Split(name)
+	if dir == "" || base == "" || base == "." || base == ".." {
+		return preflight.Resolve(ctx, root, name)
+	}
+	if dir != f.given {
+		path, err := preflight.Resolve(ctx, root, dir)
+		if err != nil {
+			return path, err
+		}
+		*f = lastFolder{dir, path.Name}
+	}
+	return preflight.Resolve(ctx, f.resolved, base)
 }
 
 // coversRoot reports whether key is the root or a folder above it.

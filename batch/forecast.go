@@ -58,7 +58,7 @@ func (e *Executor) foresee(ctx context.Context, call Call) (f footprint, err err
 	if err != nil {
 		return f, err
 	}
-	if f, err = e.resolve(ctx, access); errors.Is(err, preflight.ErrUnresolved) {
+	if f, err = e.resolve(ctx, access, new(lastFolder)); errors.Is(err, preflight.ErrUnresolved) {
 		return f, nil
 	}
 	return f, err

@@ -112,6 +112,31 @@ func TestPathsAreResolvedAfterAnEarlierBarrierOrDelegate(t *testing.T) {
 	}
 }
 
+func TestAFolderIsResolvedAgainAfterItsLinkMayHaveChanged(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.symlink("one", "d")
+		relink := func(target string) {
+			require.NoError(t, os.Remove(r.path("d")))
+			r.symlink(target, "d")
+		}
+		r.then("ln", func(context.Context, batch.Call) { relink("two") })
+		var seen []string
+		r.then("read", func(ctx context.Context, call batch.Call) {
+			bound, _ := batch.Bound(ctx, call)
+			seen = append(seen, bound.Reads...)
+		})
+		b := r.executor(batch.Options{EagerEffects: true}).Begin(t.Context())
+		for _, call := range []batch.Call{read("read", "d/a"), bash("ln"), read("read", "d/a")} {
+			b.Add(call)
+		}
+		time.Sleep(ms)
+		relink("three")
+		b.Add(read("read", "d/a"))
+		b.Finish(nil)
+		assert.Equal(t, []string{r.path("one/a"), r.path("two/a"), r.path("three/a")}, seen)
+	})
+}
+
 func TestDotDotAfterAFolderThatAnEarlierWriteMakesIsResolved(t *testing.T) {
 	underEachPolicy(t, func(t *testing.T, r *rig, policy batch.Policy) {
 		r.On("write").Takes(ms)

@@ -52,7 +52,7 @@ func (b *Batch) nextToPrepare() *record {
 		r.emit(EventPreparing, nil)
 		return r
 	}
-	b.preparing = false
+	b.preparing, b.folder = false, lastFolder{}
 	return nil
 }
 
@@ -79,7 +79,7 @@ func (r *record) place() error {
 	if err != nil {
 		return err
 	}
-	if !access.Kind.manages() {
+	if !access.Kind.manages() && len(b.fences) > 0 {
 		if err := r.awaitFences(); err != nil {
 			return err
 		}
@@ -124,6 +124,7 @@ func (r *record) awaitFences() error {
 	defer b.mu.Unlock()
 	for ; len(b.fences) > 0; b.fences = b.fences[1:] {
 		fence := b.fences[0]
+		b.folder = lastFolder{}
 		if fence == r {
 			continue // from before it was rewritten
 		}
@@ -144,7 +145,7 @@ func (r *record) resolve(access Access) (footprint, error) {
 	if b.exec.opts.Resolver != nil {
 		ctx = r.hookContext()
 	}
-	f, err := b.exec.resolve(ctx, access)
+	f, err := b.exec.resolve(ctx, access, &b.folder)
 	if !errors.Is(err, preflight.ErrUnresolved) {
 		return f, err
 	}
@@ -153,7 +154,7 @@ func (r *record) resolve(access Access) (footprint, error) {
 	if err := r.awaitAllEarlier(); err != nil {
 		return f, err
 	}
-	if f, err = b.exec.resolve(ctx, access); errors.Is(err, preflight.ErrUnresolved) {
+	if f, err = b.exec.resolve(ctx, access, &b.folder); errors.Is(err, preflight.ErrUnresolved) {
 		return f, nil
 	}
 	return f, err
@@ -179,6 +180,7 @@ func (r *record) before() (rewritten bool, err error) {
 		return false, err
 	}
 	defer ctx.close()
+	b.folder = lastFolder{}
 	call := r.call
 	call.Args = bytes.Clone(call.Args) // so that a change in place is seen
 	if err := b.exec.opts.Before(ctx, &call); err != nil {
@@ -228,6 +230,7 @@ func (r *record) await(done func() bool, why ...Wait) error {
 	if done() {
 		return nil
 	}
+	r.batch.folder = lastFolder{}
 	r.emit(EventWaiting, nil, why...)
 	for !done() {
 		if err := r.halted(); err != nil {

@@ -13,7 +13,7 @@ const (
 	queued    state = iota
 	preparing       // on the preparation goroutine
 	planned         // waiting for earlier calls or the end of the response, on no goroutine
-	acquiring       // waiting for its locks and a slot, on its own goroutine
+	acquiring       // waiting for its locks and a slot, or about to, on a worker
 	running
 	finished
 )
@@ -28,6 +28,7 @@ type record struct {
 	footprint
 
 	state     state
+	nextReady *record
 	node      *node
 	firstNode node // saves an allocation, since only a rewritten call needs a second
 

@@ -8,43 +8,7 @@ import (
 	"github.com/toolbatch/toolbatch/pathlock"
 )
 
-func (r *record) awaitsResponse() bool {
-	return r.Kind != KindRead && !r.batch.complete && !r.batch.exec.opts.EagerEffects
-}
-
-// launch gives the call its goroutine, if nothing in the batch holds it back.
-// A halted call is left for the sweep.
-func (r *record) launch() {
-	if r.state == planned && r.node.blockers == 0 && !r.awaitsResponse() && r.halted() == nil {
-		r.state = acquiring
-		r.batch.group.Go(r.execute)
-	}
-}
-
-// execute is a call's goroutine. It and the methods below take b.mu themselves.
-func (r *record) execute() error {
-	var result Result
-	returned := false
-	defer func() {
-		if !returned {
-			result.Err = newPanicError(recover())
-		}
-		r.report(&result)
-	}()
-	result.Err = r.run(&result)
-	returned = true
-	return nil
-}
-
-func (r *record) report(result *Result) {
-	r.batch.mu.Lock()
-	defer r.batch.mu.Unlock()
-	if r.state == running {
-		r.finish(statusOf(result.Err), result.Output, result.Err)
-	} else {
-		r.refuse(result.Err)
-	}
-}
+// The methods here run on a worker, and take b.mu themselves.
 
 func statusOf(err error) Status {
 	if err != nil {
@@ -53,8 +17,8 @@ func statusOf(err error) Status {
 	return StatusSucceeded
 }
 
-// run fills in result.Output as it goes, so that a panic in After does not lose it.
-func (r *record) run(result *Result) error {
+// run fills in output as it goes, so that a panic in After does not lose it.
+func (r *record) run(output *Output) error {
 	e := r.batch.exec
 	if e.opts.SkipAfterFailure {
 		r.batch.mu.Lock()
@@ -86,16 +50,16 @@ func (r *record) run(result *Result) error {
 	}
 	defer e.outdateInstructions(&r.footprint)
 
-	result.Output, err = e.dispatch(ctx, r.call)
+	*output, err = e.dispatch(ctx, r.call)
 	if isClosed(held.lost()) {
 		err = lostError(err)
 	}
 	if e.opts.After == nil {
 		return err
 	}
-	changed := Result{Call: r.call, Output: result.Output, Status: statusOf(err), Err: err}
+	changed := Result{Call: r.call, Output: *output, Status: statusOf(err), Err: err}
 	e.opts.After(ctx, &changed)
-	result.Output = changed.Output
+	*output = changed.Output
 	return changed.Err
 }
 

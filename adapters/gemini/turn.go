@@ -1,0 +1,76 @@
+package geminibatch
+
+import (
+	"strings"
+
+	"google.golang.org/genai"
+
+	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/internal/provider"
+)
+
+func (a *assembler) turn(results []batch.Result, err error) (Turn, error) {
+	turn := Turn{Response: &a.whole, Results: results, More: len(results) > 0}
+	var parts []*genai.Part
+	for _, p := range a.parts {
+		parts = append(parts, p.replay())
+	}
+	if len(parts) > 0 {
+		a.candidate.Content = genai.NewContentFromParts(parts, genai.RoleModel)
+		turn.Outputs = a.outputs(results)
+		turn.Messages = append([]*genai.Content{a.candidate.Content}, turn.Outputs...)
+	}
+	if len(parts) > 0 || ended(a.candidate.FinishReason) {
+		a.whole.Candidates = []*genai.Candidate{&a.candidate}
+	}
+	return turn, err
+}
+
+func (p *part) replay() *genai.Part {
+	sent := p.Part
+	if p.plain {
+		sent.Text = p.text.String()
+	}
+	if p.call != nil {
+		sent.FunctionCall = &genai.FunctionCall{ID: p.call.ID, Name: p.call.Name}
+		if p.call.Closed() {
+			sent.FunctionCall.Args = p.args.values()
+		}
+	}
+	return &sent
+}
+
+// outputs returns the turn that answers the calls, which must have exactly one
+// part for each. Media that the model does not take inside a part follows it.
+func (a *assembler) outputs(results []batch.Result) []*genai.Content {
+	version := a.whole.ModelVersion
+	nested := !strings.Contains(version, "gemini-1.") && !strings.Contains(version, "gemini-2.")
+	var responses, after []*genai.Part
+	for i, call := range a.response.Calls() {
+		text, media := provider.Content(results[i], accepts)
+		key := "output"
+		if results[i].Err != nil {
+			key = "error"
+		}
+		response := &genai.FunctionResponse{ID: call.ID, Name: call.Name, Response: map[string]any{key: text}}
+		for _, m := range media {
+			if nested {
+				response.Parts = append(response.Parts, genai.NewFunctionResponsePartFromBytes(m.Data, m.MIMEType))
+			} else {
+				after = append(after, genai.NewPartFromText(provider.Caption(call)), genai.NewPartFromBytes(m.Data, m.MIMEType))
+			}
+		}
+		responses = append(responses, &genai.Part{FunctionResponse: response})
+	}
+	var outputs []*genai.Content
+	for _, parts := range [][]*genai.Part{responses, after} {
+		if len(parts) > 0 {
+			outputs = append(outputs, genai.NewContentFromParts(parts, genai.RoleUser))
+		}
+	}
+	return outputs
+}
+
+func accepts(media batch.Media) bool {
+	return provider.Viewable(media) && media.MIMEType != "image/gif"
+}

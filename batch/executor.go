@@ -39,6 +39,9 @@ func New(dispatch Dispatcher, opts *Options) (*Executor, error) {
 		return nil, fmt.Errorf("batch: %w", err)
 	}
 	o.setDefaults()
+	if o.Wrap != nil {
+		e.dispatch = o.Wrap(dispatch)
+	}
 	if o.Resolver == nil {
 		var err error
 		if o.Root, err = preflight.ResolveRoot(o.Root); err != nil {

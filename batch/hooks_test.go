@@ -163,6 +163,18 @@ func TestAPanicOrGoexitIsThatCallsResultAlone(t *testing.T) {
 	}
 }
 
+func TestWrapGoesRoundTheDispatcher(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		results := r.run(batch.Options{Wrap: func(next batch.Dispatcher) batch.Dispatcher {
+			return func(ctx context.Context, call batch.Call) (batch.Output, error) {
+				output, err := next(ctx, call)
+				return batch.Output{Text: "(" + output.Text + ")"}, err
+			}
+		}}, read("inner", "a"))
+		assert.Equal(t, "(inner)", results[0].Text())
+	})
+}
+
 func TestValueIsKeptOnError(t *testing.T) {
 	inBubble(t, func(t *testing.T, r *rig) {
 		r.On("0").Do(func(context.Context, batch.Call) (batch.Output, error) { return batch.Output{Value: 7}, errTool })

@@ -32,6 +32,9 @@ type Options struct {
 	// before any call that waits for this one. It may change Output and Err, and
 	// Status follows Err. Like the dispatcher, it runs concurrently.
 	After func(context.Context, *Result)
+	// Wrap, if set, is applied to the dispatcher by [New]. It is for middleware,
+	// such as tracing, where an adapter makes the dispatcher and the host has only Options.
+	Wrap func(Dispatcher) Dispatcher
 	// OnEvent receives the executor's events in order and one at a time, on a
 	// goroutine of its own, so that a slow handler delays no call. Finish returns
 	// once the batch's events are delivered, so the handler must not wait for a

@@ -115,6 +115,7 @@ func (s *Searcher) work(r *run) {
 func (s *Searcher) doSafely(w *worker, j *job) {
 	defer func() {
 		if value := recover(); value != nil {
+			w.tallies = nil
 			for _, r := range j.riders {
 				r.results.fail(fmt.Errorf("search panicked: %v\n%s", value, debug.Stack()))
 			}

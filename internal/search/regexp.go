@@ -25,25 +25,37 @@ type Regexp struct {
 // ErrNewline reports a newline in a pattern that is matched against single lines.
 var ErrNewline = errors.New("the pattern holds a newline")
 
-// Compile parses a pattern in the syntax of package regexp. With multiline, a
-// match may span lines and a dot matches a newline.
-func Compile(pattern string, foldCase, multiline bool) (*Regexp, error) {
-	flags, prefix := syntax.Perl, ""
+// Parse is the quick part of [Compile], and finds what is wrong with a pattern.
+func Parse(pattern string, foldCase, multiline bool) (*syntax.Regexp, error) {
+	flags := syntax.Perl
 	if foldCase {
-		flags, prefix = flags|syntax.FoldCase, "(?i)"
+		flags |= syntax.FoldCase
 	}
 	if multiline {
-		flags, prefix = flags&^syntax.OneLine|syntax.DotNL, prefix+"(?ms)"
+		flags = flags&^syntax.OneLine | syntax.DotNL
 	}
 	tree, err := syntax.Parse(pattern, flags)
+	if err == nil && !multiline && spells(tree, '\n') {
+		return nil, ErrNewline
+	}
+	return tree, err
+}
+
+// Compile compiles a pattern in the syntax of package regexp. With multiline, a
+// match may span lines and a dot matches a newline.
+func Compile(pattern string, foldCase, multiline bool) (*Regexp, error) {
+	tree, err := Parse(pattern, foldCase, multiline)
 	if err != nil {
 		return nil, err
 	}
-	if !multiline && spells(tree, '\n') {
-		return nil, ErrNewline
+	if foldCase {
+		pattern = "(?i)" + pattern
+	}
+	if multiline {
+		pattern = "(?ms)" + pattern
 	}
 	re := &Regexp{multiline: multiline, seesCR: spells(tree, '\r')}
-	if re.plain, err = regexp.Compile(prefix + pattern); err != nil {
+	if re.plain, err = regexp.Compile(pattern); err != nil {
 		return nil, err
 	}
 	const quickSteps = 32 << 20

@@ -17,6 +17,8 @@ type Result struct {
 	// Selected counts the files that the globs and the ignore rules let
 	// through, and Ignored the files and folders that only those rules kept out.
 	Selected, Ignored int
+	// Binary counts the selected files that were skipped as binary.
+	Binary int
 	// Unreadable files and folders were left out. Partial files ran into [MaxHeld].
 	Unreadable, Partial Gap
 }
@@ -89,29 +91,47 @@ func (c *collector) add(part *Result) {
 	c.sum.TotalCount += part.TotalCount
 	c.sum.Selected += part.Selected
 	c.sum.Ignored += part.Ignored
+	c.sum.Binary += part.Binary
 	c.sum.Unreadable.add(part.Unreadable)
 	c.sum.Partial.add(part.Partial)
-	c.sum.Files = append(c.sum.Files, part.Files...)
-	for i := range part.Files {
-		c.size += part.Files[i].size
+	c.hold(part.Files)
+	if c.size/2 <= c.keep {
+		return
 	}
-	if c.size/2 > c.keep {
-		c.trim()
+	files := c.sum.Files
+	c.sum.Files, c.size = nil, 0
+	c.mu.Unlock() // the other workers need not wait for the sort
+	files = firstFiles(files, c.keep)
+	c.mu.Lock()
+	if last := files[len(files)-1].Path; c.hasRoomFor("", last) {
+		c.last.Store(&last)
 	}
+	files, c.sum.Files = c.sum.Files, files
+	c.size = sizeOf(c.sum.Files)
+	c.hold(files)
 }
 
-func (c *collector) trim() {
-	files := c.sum.Files
-	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
-	c.size = 0
+func (c *collector) hold(files []File) {
+	c.sum.Files = append(c.sum.Files, files...)
+	c.size += sizeOf(files)
+}
+
+func sizeOf(files []File) (size int) {
 	for i := range files {
-		if c.size += files[i].size; c.size > c.keep {
-			last := files[i].Path
-			c.last.Store(&last)
-			c.sum.Files = slices.Delete(files, i+1, len(files))
-			return
+		size += files[i].size
+	}
+	return size
+}
+
+// firstFiles sorts files, and drops those that start after keep bytes.
+func firstFiles(files []File, keep int) []File {
+	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	for i := range files {
+		if keep -= files[i].size; keep < 0 {
+			return slices.Delete(files, i+1, len(files))
 		}
 	}
+	return files
 }
 
 func (c *collector) fail(err error) {
@@ -125,6 +145,6 @@ func (c *collector) result() (*Result, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
-	c.trim()
+	c.sum.Files = firstFiles(c.sum.Files, c.keep)
 	return &c.sum, nil
 }

@@ -171,18 +171,11 @@ func TestAShortListIsTheStartOfTheFullOne(t *testing.T) {
 				short := search(t, s, q)
 				assert.Equal(t, len(files), short.TotalFiles)
 				assert.Equal(t, full.Files[:len(short.Files)], short.Files)
-				assert.InDelta(t, q.Keep, sizeOf(short), 30)
-				assert.Greater(t, sizeOf(short), q.Keep)
+				assert.InDelta(t, q.Keep, sizeOf(short.Files), 30)
+				assert.Greater(t, sizeOf(short.Files), q.Keep)
 			}
 		}
 	})
-}
-
-func sizeOf(r *Result) (size int) {
-	for _, f := range r.Files {
-		size += f.size
-	}
-	return size
 }
 
 func TestUnreadableFilesAreCountedAndTheRestSearched(t *testing.T) {

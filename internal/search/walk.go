@@ -26,17 +26,21 @@ func (s *Searcher) do(w *worker, j *job) {
 	if len(riders) == 0 {
 		return
 	}
-	w.tallies = append(w.tallies[:0], make([]Result, len(riders))...)
+	for len(w.tallies) < len(riders) {
+		w.tallies = append(w.tallies, Result{})
+	}
 	err := s.visit(w, j, riders)
 	for i, r := range riders {
+		tally := &w.tallies[i]
 		if err != nil && j.named {
 			r.results.fail(err)
 		} else if err != nil {
-			w.tallies[i].noteUnreadable(j.dir, err)
+			tally.noteSkipped(j.dir, err)
 		}
-		r.results.add(&w.tallies[i])
+		r.results.add(tally)
+		clear(tally.Files)
+		*tally = Result{Files: tally.Files[:0]}
 	}
-	clear(w.tallies)
 }
 
 func (s *Searcher) visit(w *worker, j *job, riders []rider) error {
@@ -135,7 +139,7 @@ func (w *worker) examine(f folder, dir, name string, riders []rider) error {
 	err := w.read(f, name, scans)
 	for i := range scans {
 		if scan := &scans[i]; err != nil {
-			scan.tally.noteUnreadable(dir+name, err)
+			scan.tally.noteSkipped(dir+name, err)
 		} else if scan.found.Count > 0 {
 			scan.tally.record(&scan.results, dir, name, scan.found)
 		}
@@ -143,10 +147,13 @@ func (w *worker) examine(f folder, dir, name string, riders []rider) error {
 	return err
 }
 
-// noteUnreadable counts a failure, unless it only shows that the path is not,
-// or is no longer, something that a search looks at.
-func (r *Result) noteUnreadable(path string, err error) {
-	for _, harmless := range []error{ErrBinary, ErrNotRegular, fs.ErrNotExist, syscall.ELOOP, syscall.ENOTDIR} {
+// noteSkipped counts a path that was not searched, unless it has gone or changed its type since the listing.
+func (r *Result) noteSkipped(path string, err error) {
+	if errors.Is(err, ErrBinary) {
+		r.Binary++
+		return
+	}
+	for _, harmless := range []error{ErrNotRegular, fs.ErrNotExist, syscall.ELOOP, syscall.ENOTDIR} {
 		if errors.Is(err, harmless) {
 			return
 		}

@@ -87,7 +87,8 @@ func (p Pattern) Match(name string) bool {
 }
 
 // Enter returns what remains to be matched inside the folder called name.
-func (p Pattern) Enter(name string) (inside Pattern) {
+func (p Pattern) Enter(name string) Pattern {
+	inside := make(Pattern, 0, 8)
 	for _, s := range p {
 		if s.text == anyFolders {
 			inside = inside.with(s)
@@ -95,5 +96,8 @@ func (p Pattern) Enter(name string) (inside Pattern) {
 			inside = inside.with(s.next)
 		}
 	}
-	return inside
+	if slices.Equal(inside, p) { // as it mostly is after **
+		return p
+	}
+	return append(Pattern(nil), inside...)
 }

@@ -25,8 +25,8 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-// startEtcd runs a one-member etcd on a free loopback port.
-func startEtcd(dir string) (*embed.Etcd, error) {
+// memberConfig is for a one-member etcd on free loopback ports.
+func memberConfig(dir string) *embed.Config {
 	anyPort := []url.URL{{Scheme: "http", Host: "127.0.0.1:0"}}
 	config := embed.NewConfig()
 	config.Dir = dir
@@ -37,7 +37,11 @@ func startEtcd(dir string) (*embed.Etcd, error) {
 	config.UnsafeNoFsync = true
 	config.EnableGRPCGateway = false
 	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zap.NewNop())
-	member, err := embed.StartEtcd(config)
+	return config
+}
+
+func startEtcd(dir string) (*embed.Etcd, error) {
+	member, err := embed.StartEtcd(memberConfig(dir))
 	if err == nil {
 		<-member.Server.ReadyNotify()
 	}

@@ -3,8 +3,6 @@ package filelock
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"runtime"
 	"time"
@@ -55,15 +53,16 @@ func (j *journal) read() (lines []byte, replaced bool, err error) {
 	if replaced = now.epoch != j.seen.epoch; replaced {
 		from = now.start
 	}
-	if from < headerSize || now.end < from {
-		return nil, false, errors.New("its header is invalid")
-	}
-	// The header's length is not trusted with an allocation.
-	if lines, err = io.ReadAll(io.NewSectionReader(j.file, from, now.end-from)); err != nil {
+	info, err := j.file.Stat()
+	if err != nil {
 		return nil, false, err
 	}
-	if missing := now.end - from - int64(len(lines)); missing > 0 {
-		return nil, false, fmt.Errorf("its last %d bytes are missing", missing)
+	if now.start < headerSize || from < now.start || now.end < from || info.Size() < now.end {
+		return nil, false, errors.New("its header does not match its content")
+	}
+	lines = make([]byte, now.end-from)
+	if _, err := j.file.ReadAt(lines, from); err != nil {
+		return nil, false, err
 	}
 	j.seen = now
 	return lines, replaced, nil

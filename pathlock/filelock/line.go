@@ -2,7 +2,6 @@ package filelock
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -26,14 +25,12 @@ type record struct {
 type line struct {
 	mutex    pathlock.PathMutex
 	requests map[requestID]request
-	arrivals int
 	size     int64 // of the records of requests
 }
 
 type request struct {
-	place   *pathlock.Reservation
-	arrival int
-	record  []byte
+	place  *pathlock.Reservation
+	record []byte
 }
 
 // admit adds the requests that arrive in records, and returns those that end. If
@@ -52,9 +49,8 @@ func (q *line) admit(records []byte, whole bool) (ended []requestID, err error) 
 		if _, known := q.requests[r.ID]; r.Ended {
 			ended = append(ended, r.ID)
 		} else if !known {
-			q.arrivals++
 			q.size += int64(len(text))
-			q.requests[r.ID] = request{q.mutex.Reserve(r.Claims...), q.arrivals, bytes.Clone(text)}
+			q.requests[r.ID] = request{q.mutex.Reserve(r.Claims...), bytes.Clone(text)}
 		}
 	}
 	return slices.AppendSeq(ended, maps.Keys(absent)), nil
@@ -68,10 +64,11 @@ func (q *line) end(id requestID) {
 	}
 }
 
-// records returns the shortest journal that gives this line.
+// records returns the shortest journal with these requests. Their order is not
+// kept, and not needed: a process saw all that came before its own when it wrote it.
 func (q *line) records() []byte {
 	text := make([]byte, 0, q.size)
-	for _, r := range slices.SortedFunc(maps.Values(q.requests), func(a, b request) int { return cmp.Compare(a.arrival, b.arrival) }) {
+	for _, r := range q.requests {
 		text = append(text, r.record...)
 	}
 	return text

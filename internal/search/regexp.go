@@ -48,25 +48,27 @@ func Compile(pattern string, foldCase, multiline bool) (*Regexp, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Printing the tree instead would take milliseconds for each class such as [^"].
 	if foldCase {
 		pattern = "(?i)" + pattern
 	}
 	if multiline {
 		pattern = "(?ms)" + pattern
 	}
-	re := &Regexp{multiline: multiline, seesCR: spells(tree, '\r')}
+	const quickSteps = 32 << 20
+	re := &Regexp{multiline: multiline, seesCR: spells(tree, '\r'), slowAbove: quickSteps / size(tree)}
 	if re.plain, err = regexp.Compile(pattern); err != nil {
 		return nil, err
 	}
-	const quickSteps = 32 << 20
-	re.slowAbove = quickSteps / size(tree)
 	if !multiline {
 		re.filter = filter.ForLines(tree)
 		return re, nil
 	}
 	re.filter = filter.ForText(tree)
 	if anyPart(tree, looksBack) {
-		re.resumed, err = regexp.Compile(`(?s:.)(` + tree.String() + `)`)
+		if re.resumed, err = regexp.Compile(`(?s:.)(` + pattern + `)`); err != nil {
+			re.resumed, err = regexp.Compile(`(?s:.)(` + pattern + `\E)`) // the pattern left a \Q open
+		}
 	}
 	return re, err
 }

@@ -114,7 +114,7 @@ func plainLines(content, pattern string, q Query) (lines []Line, count int) {
 func TestLinesAndContextAreThoseOfPlainRegexp(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 6))
 	words := []string{"a", "b", "ab", "Zq", "é", " ", "\t", "42", "\n", "\n", "\r\n"}
-	patterns := []string{`Zq`, `Zq4`, `^a`, `b$`, `^$`, `\bab\b`, `(?i)zQÉ`, `\d+\s+Z`, `é.*?q`, `\s+$`, `a*`, `^Zq|é42$`, `[^a]Zq\B`}
+	patterns := []string{`Zq`, `Zq4`, `^a`, `b$`, `^$`, `\bab\b`, `(?i)zQÉ`, `\d+\s+Z`, `é.*?q`, `\s+$`, `a*`, `^Zq|é42$`, `[^a]Zq\B`, `\b\Qab`}
 	s := newSearcher(t, nil)
 	total := 0
 	for round := range 1500 {

@@ -3,14 +3,7 @@ package filter
 import (
 	"regexp/syntax"
 	"slices"
-	"unicode"
-	"unicode/utf8"
 )
-
-// oddFolds are the long s and the Kelvin sign, which ASCII's s and k fold to.
-// Their greater width would split most case-insensitive words into scraps, so
-// needles leave them out, and text that holds one always passes.
-var oddFolds = []rune{'\u017f', '\u212a'}
 
 // An analysis derives facts from an expression.
 type analysis struct {
@@ -20,7 +13,7 @@ type analysis struct {
 }
 
 // edges tells whether an expression is the first and the last part of the
-// pattern. Only there can an anchor be read as the line end beside the match.
+// pattern. Only there can an assertion be read as the byte beside the match.
 type edges struct{ first, last bool }
 
 func (a *analysis) of(re *syntax.Regexp, at edges) facts {
@@ -38,11 +31,7 @@ func (a *analysis) of(re *syntax.Regexp, at edges) facts {
 	case syntax.OpCapture:
 		return a.of(re.Sub[0], at)
 	case syntax.OpConcat:
-		f := exactly(anything)
-		for i, sub := range re.Sub {
-			f = f.then(a.of(sub, edges{at.first && i == 0, at.last && i == len(re.Sub)-1}))
-		}
-		return f
+		return a.concat(re.Sub, at)
 	case syntax.OpAlternate:
 		f := a.of(re.Sub[0], at)
 		for _, sub := range re.Sub[1:] {
@@ -60,17 +49,47 @@ func (a *analysis) of(re *syntax.Regexp, at edges) facts {
 	case syntax.OpEndLine, syntax.OpEndText:
 		return a.anchor(lineEnd, at.last)
 	case syntax.OpWordBoundary, syntax.OpNoWordBoundary:
-		a.loose = true
-		return exactly(anything)
+		return a.anchor(byteSet{}, false)
 	}
 	return unknown
 }
 
-func (a *analysis) anchor(beside byteSet, atEdge bool) facts {
-	a.loose = true
-	if a.lines && atEdge {
+func (a *analysis) concat(subs []*syntax.Regexp, at edges) facts {
+	startsWord := a.lines && at.first && len(subs) > 1 && subs[0].Op == syntax.OpWordBoundary
+	if startsWord {
+		subs, at.first = subs[1:], false
+	}
+	endsWord := a.lines && at.last && len(subs) > 1 && subs[len(subs)-1].Op == syntax.OpWordBoundary
+	if endsWord {
+		subs, at.last = subs[:len(subs)-1], false
+	}
+	f := exactly(anything)
+	for i, sub := range subs {
+		f = f.then(a.of(sub, edges{at.first && i == 0, at.last && i == len(subs)-1}))
+	}
+	if startsWord {
+		f = a.boundary(f.prefix, func(sets []byteSet) *byteSet { return &sets[0] }).then(f)
+	}
+	if endsWord {
+		f = f.then(a.boundary(f.suffix, func(sets []byteSet) *byteSet { return &sets[len(sets)-1] }))
+	}
+	return f
+}
+
+// boundary gives the facts of \b at an edge of the pattern, beside the given end
+// of the needles in c. If that is in a word, the byte beyond is not.
+func (a *analysis) boundary(c choice, end func([]byteSet) *byteSet) facts {
+	inWord := !slices.ContainsFunc(c, func(n needle) bool { return len(n.sets) == 0 || !end(n.sets).within(&wordBytes) })
+	return a.anchor(wordBytes.complement(), inWord)
+}
+
+// anchor gives the facts of an assertion, which if certain puts a byte of beside next to the match.
+func (a *analysis) anchor(beside byteSet, certain bool) facts {
+	if a.lines && certain {
+		a.loose = a.loose || beside == lineEnd // a carriage return need not end the line
 		return exactly(choice{needleOf(beside)})
 	}
+	a.loose = true
 	return exactly(anything)
 }
 
@@ -89,76 +108,4 @@ func (a *analysis) repeat(re *syntax.Regexp, least, most int) facts {
 	}
 	f.whole = f.whole && copies == most
 	return f
-}
-
-// spellings returns, as ranges, the runes that the literal r matches.
-func spellings(r rune, flags syntax.Flags) []rune {
-	ranges := []rune{r, r}
-	if flags&syntax.FoldCase != 0 {
-		for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
-			ranges = append(ranges, other, other)
-		}
-	}
-	return ranges
-}
-
-// class gives the facts of one rune out of the inclusive ranges.
-func (a *analysis) class(ranges []rune) facts {
-	const mostListed = 128
-	var ascii byteSet
-	var wide []rune
-	for pair := range slices.Chunk(ranges, 2) {
-		for r := pair[0]; r <= pair[1] && len(wide) <= mostListed; r++ {
-			if r >= utf8.RuneSelf {
-				wide = append(wide, r)
-			}
-		}
-		for r := pair[0]; r <= min(pair[1], unicode.MaxASCII); r++ {
-			if r != '\n' || !a.lines {
-				ascii.add(byte(r))
-			}
-		}
-	}
-	// The carriage return that a needle finds may be part of a line end.
-	a.loose = a.loose || ascii.has('\r')
-	hasASCII := ascii != byteSet{}
-
-	if len(wide) == 0 || hasASCII && !slices.ContainsFunc(wide, func(r rune) bool { return !slices.Contains(oddFolds, r) }) {
-		for _, r := range wide {
-			if !slices.Contains(a.leftOut, r) {
-				a.leftOut = append(a.leftOut, r)
-			}
-		}
-		return exactly(choice{needleOf(ascii)})
-	}
-	if !hasASCII && len(wide) <= mostListed {
-		if encodings, ok := encode(wide); ok {
-			a.loose = a.loose || len(wide) > 1
-			return exactly(encodings)
-		}
-	}
-	// The width varies, so only the outer bytes are known.
-	ascii[2], ascii[3] = ^uint64(0), ^uint64(0)
-	outer := choice{needleOf(ascii)}
-	return facts{prefix: outer, suffix: outer}
-}
-
-// encode returns a needle for each width of UTF-8 among the runes. It fails on
-// U+FFFD, which to regexp is also every invalid byte.
-func encode(runes []rune) (c choice, ok bool) {
-	var byWidth [utf8.UTFMax + 1][utf8.UTFMax]byteSet
-	for _, r := range runes {
-		if r == utf8.RuneError || !utf8.ValidRune(r) {
-			return nil, false
-		}
-		for i, b := range utf8.AppendRune(nil, r) {
-			byWidth[utf8.RuneLen(r)][i].add(b)
-		}
-	}
-	for width := range byWidth {
-		if byWidth[width][0] != (byteSet{}) {
-			c = append(c, needleOf(byWidth[width][:width]...))
-		}
-	}
-	return c, true
 }

@@ -22,7 +22,7 @@ type Filter struct {
 // ForLines returns a filter for re as it is matched against single lines, each
 // without its newline, and with or without a carriage return before that.
 // The text given to the filter must be whole lines, the last newline included.
-func ForLines(re *syntax.Regexp) *Filter { return build(re, true) }
+func ForLines(re *syntax.Regexp) *Filter { return build(shorten(re), true) }
 
 // ForText returns a filter for re as it is matched against a whole text.
 func ForText(re *syntax.Regexp) *Filter { return build(re, false) }
@@ -60,8 +60,8 @@ func build(re *syntax.Regexp, lines bool) *Filter {
 func usable(c choice, lines bool) bool {
 	const tooCommon = 0.25
 	return c.chance() < tooCommon && !slices.ContainsFunc(c, func(n needle) bool {
-		// This needle is `^` alone, and lies wholly in the line before.
-		return lines && len(n.sets) == 1 && n.sets[0] == lineStart
+		// A needle that is just `^` or `\b` could lie wholly in the line before.
+		return lines && len(n.sets) == 1 && n.sets[0].has('\n') && n.sets[0] != lineEnd
 	})
 }
 

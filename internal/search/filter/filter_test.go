@@ -127,13 +127,13 @@ func sample(r *rand.Rand, re *syntax.Regexp, out *strings.Builder) {
 func TestNoLineThatRegexpMatchesIsRuledOut(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	matched, filtered := 0, 0
-	const rounds = 4000
+	const rounds = 8000
 	for range rounds {
 		alphabet := make([]string, 2+r.IntN(5))
 		for i := range alphabet {
 			alphabet[i] = pick(r, letters...)
 		}
-		pattern := pick(r, "", "", "(?i)") + pick(r, "", "", "", "^") + randomPattern(r, alphabet, r.IntN(4)) + pick(r, "", "", "", "$")
+		pattern := pick(r, "", "", "(?i)") + pick(r, "", "", "", "^", `\b`) + randomPattern(r, alphabet, r.IntN(4)) + pick(r, "", "", "", "$", `\b`)
 		tree := parse(t, pattern)
 		var text strings.Builder
 		for range r.IntN(40) {
@@ -181,7 +181,9 @@ func TestUsualPatternsRuleOutOtherLines(t *testing.T) {
 	} {
 		assert.Empty(t, passed(ForLines(parse(t, pattern)), text, false), pattern)
 	}
-	assert.Equal(t, map[int]bool{1: true}, passed(ForLines(parse(t, `(?i)kind|sort`)), text, false))
+	for _, pattern := range []string{`(?i)kind|sort`, `\bKind\b`, `^\treturn`, `.*\w+\.Kind.*`} {
+		assert.Equal(t, map[int]bool{1: true}, passed(ForLines(parse(t, pattern)), text, false), pattern)
+	}
 }
 
 func FuzzFilterAgreesWithRegexp(f *testing.F) {

@@ -23,6 +23,8 @@ func (s *byteSet) within(t *byteSet) bool {
 	return s[0]&^t[0]|s[1]&^t[1]|s[2]&^t[2]|s[3]&^t[3] == 0
 }
 
+func (s *byteSet) complement() byteSet { return byteSet{^s[0], ^s[1], ^s[2], ^s[3]} }
+
 func (s *byteSet) members() iter.Seq[byte] {
 	return func(yield func(byte) bool) {
 		for i, word := range s {
@@ -46,6 +48,7 @@ func (s *byteSet) chance() (sum float64) {
 var (
 	lineStart = setOf('\n')
 	lineEnd   = setOf('\n', '\r')
+	wordBytes = setOf([]byte("0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")...)
 )
 
 // A needle is a literal that may allow several bytes at each position.

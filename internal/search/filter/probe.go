@@ -36,8 +36,8 @@ func newFinder(needles choice, lines bool) *finder {
 	for i, n := range needles {
 		offset, least := 0, math.Inf(1)
 		for at := range n.sets {
-			if lines && at == 0 && n.sets[0] == lineStart {
-				continue // a hit there would be in the line before
+			if lines && at == 0 && len(n.sets) > 1 && n.sets[0].has('\n') {
+				continue // a hit there could be in the line before
 			}
 			if added := f.addedCost(&n.sets[at]); added < least {
 				offset, least = at, added

@@ -47,8 +47,7 @@ func newSweeper(needles choice) sweeper {
 		s.keep |= (1<<(s.width-step) - 1) << (base + step)
 		s.ends |= (1<<step - 1) << (base + watched - 1)
 		for bit := base; bit < base+watched; bit++ {
-			fit := &fits[bit]
-			misfit := byteSet{^fit[0], ^fit[1], ^fit[2], ^fit[3]}
+			misfit := fits[bit].complement()
 			for c := range misfit.members() {
 				s.misfits[c] |= 1 << bit
 			}

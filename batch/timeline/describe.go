@@ -15,7 +15,7 @@ import (
 
 const (
 	maxText    = 200 // characters kept of a name, label or path
-	maxPath    = 40  // characters shown of a path
+	maxPath    = 32  // characters shown of a path
 	maxIndent  = 12
 	maxReasons = 3
 	// Preparation and its queue are noted only above this share of the whole.
@@ -108,7 +108,7 @@ func (t Timeline) waited(r *row, notable time.Duration) string {
 	var reasons []string
 	for _, s := range spans {
 		for _, wait := range s.waits {
-			if reason := t.reason(wait); len(reasons) <= maxReasons && !slices.Contains(reasons, reason) {
+			if reason := t.reason(r, wait); len(reasons) <= maxReasons && !slices.Contains(reasons, reason) {
 				reasons = append(reasons, reason)
 			}
 		}
@@ -119,7 +119,7 @@ func (t Timeline) waited(r *row, notable time.Duration) string {
 	return fmt.Sprintf("waited %s for %s", duration(sum), strings.Join(reasons, " and "))
 }
 
-func (t Timeline) reason(wait batch.Wait) string {
+func (t Timeline) reason(r *row, wait batch.Wait) string {
 	switch wait.Cause {
 	case batch.CauseResponse:
 		return "the response"
@@ -129,7 +129,7 @@ func (t Timeline) reason(wait batch.Wait) string {
 		return strings.TrimSuffix("a lock on "+t.path(wait.Path), " on ")
 	}
 	why := plain(string(wait.Cause))
-	if wait.Path != "" {
+	if inLabel := r.label == "" && r.pathCount == 1; wait.Path != "" && !inLabel {
 		why += " " + t.path(wait.Path)
 	}
 	if len(wait.Calls) == 0 {

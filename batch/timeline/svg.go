@@ -16,7 +16,7 @@ const (
 	margin     = 20
 	rowHeight  = 22
 	charWidth  = 7.3
-	chartWidth = 380
+	chartWidth = 420
 	gutter     = 14
 	minRunning = 2
 
@@ -119,7 +119,7 @@ func (p *picture) grid(rows int) {
 	}
 }
 
-// tickStep returns a round step that cuts axis into at most six parts.
+// tickStep returns a round step that cuts axis into at most seven parts.
 func tickStep(axis time.Duration) time.Duration {
 	unit := time.Nanosecond
 	if axis > 2*time.Minute {
@@ -127,7 +127,7 @@ func tickStep(axis time.Duration) time.Duration {
 	}
 	for ; ; unit *= 10 {
 		for _, step := range []time.Duration{unit, 2 * unit, 5 * unit} {
-			if axis/step < 6 {
+			if axis/step < 7 {
 				return step
 			}
 		}

@@ -100,12 +100,12 @@ func TestEveryPhaseIsDrawnWhereItHappened(t *testing.T) {
 |························========| batch 1: 3 calls  tool wait 80ms; streamed 240ms
 |········████                    |  #0 Read a        ran 40ms
 |        ········++------████    |  #1 Edit src/b    ran 40ms; waited 60ms for the response; prepared 20ms
-|                ········----████|  #2 Read src/b    ran 40ms; waited 40ms for #1 (path src/b)
+|                ········----████|  #2 Read src/b    ran 40ms; waited 40ms for #1 (path)
 · streaming  + preparing  - waiting  █ running  = tool wait
 `, rec.Timeline().String())
 
 		text, classes := svgText(t, rec.Timeline())
-		assert.Contains(t, text, "waited 40ms for #1 (path src/b)")
+		assert.Contains(t, text, "waited 40ms for #1 (path)")
 		for class, want := range map[string]int{"stream": 4, "prepare": 1, "wait": 2, "run": 3, "total": 1} {
 			assert.Equal(t, want+1, classes[class], "%s, with its legend", class)
 		}

@@ -8,7 +8,9 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -55,7 +57,26 @@ func run(t *testing.T, w io.Writer, file string, each bool) error {
 	}
 	fmt.Fprintf(w, "%d responses; tool wait in ms\n\n", len(responses))
 	workload.WriteTable(w, schedulers, waits)
+	writeUnknown(w, responses)
 	return nil
+}
+
+// writeUnknown names the commonest undeclared tools, so that a misspelled "read" is noticed.
+func writeUnknown(w io.Writer, responses []workload.Response) {
+	known, counts, total := workload.WithShell(), map[string]int{}, 0
+	for _, r := range responses {
+		for _, call := range r.Calls {
+			if known[call.Name] == nil {
+				counts[call.Name]++
+				total++
+			}
+		}
+	}
+	names := slices.Sorted(maps.Keys(counts))
+	slices.SortStableFunc(names, func(a, b string) int { return counts[b] - counts[a] })
+	if total > 0 {
+		fmt.Fprintf(w, "\nCalls of unknown tools, which are barriers: %d, mostly %q\n", total, names[:min(len(names), 5)])
+	}
 }
 
 func replay(t *testing.T, s workload.Scheduler, responses []workload.Response) (waits []time.Duration, err error) {

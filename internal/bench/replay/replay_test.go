@@ -124,6 +124,13 @@ func TestLabelsDoNotScheduleCommands(t *testing.T) {
 	assert.Contains(t, out, "| everything at once (unsafe) | 10.0 | 10 | 10 | 2.00 |")
 }
 
+func TestUnknownToolsAreNamed(t *testing.T) {
+	out, err := runOn(t, `{"calls":[{"name":"READ","args":{},"ready_ms":0,"run_ms":0}]}`, false)
+	require.NoError(t, err)
+	assert.Contains(t, out, `barriers: 1, mostly ["READ"]`)
+	assert.Contains(t, out, "Waits under 1 ms count as 1 ms")
+}
+
 func TestEachListsResponsesByLine(t *testing.T) {
 	out, err := runOn(t, "\n"+`{"calls":[{"name":"Task","args":{},"ready_ms":0,"run_ms":2.5}]}`, true)
 	require.NoError(t, err)

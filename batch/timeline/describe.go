@@ -132,17 +132,7 @@ func (t Timeline) reason(r *row, wait batch.Wait) string {
 	if inLabel := r.label == "" && r.pathCount == 1; wait.Path != "" && !inLabel {
 		why += " " + t.path(wait.Path)
 	}
-	if len(wait.Calls) == 0 {
-		return why
-	}
-	var calls []string
-	for _, index := range wait.Calls[:min(len(wait.Calls), maxReasons)] {
-		calls = append(calls, "#"+strconv.Itoa(index))
-	}
-	if more := len(wait.Calls) - maxReasons; more > 0 {
-		calls = append(calls, fmt.Sprint(more, " more"))
-	}
-	return strings.Join(calls, ", ") + " (" + why + ")"
+	return batch.Wait{Cause: batch.Cause(why), Calls: wait.Calls}.String()
 }
 
 // plain returns a bounded copy of s in which all that is not printable is a Go escape.

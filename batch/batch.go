@@ -59,8 +59,9 @@ type Batch struct {
 //
 // A tool may begin a batch with the context that it was given, on any executor.
 // It gives up its slot until that batch is finished. If it holds locks, a nested
-// call is rejected if it is a delegate or declares a path or mode that they do
-// not cover, since a holder that queued for more could deadlock.
+// call uses those in place of its own executor's Locker. It is rejected if it is
+// a delegate or a control, or declares a path or mode that they do not cover,
+// since a holder that queued for more could deadlock.
 func (e *Executor) Begin(ctx context.Context) *Batch {
 	b := &Batch{exec: e, id: batchCount.Add(1), plan: planner{exec: e, explain: e.events != nil}}
 	b.progress.L, b.idle.L = &b.mu, &b.mu
@@ -156,7 +157,8 @@ func (b *Batch) cleanUp(abandoning bool) {
 	if !abandoning {
 		_ = b.group.Wait() // errors are results, so the group has none
 	}
-	if events := b.exec.events; events != nil {
+	// The batch around a nested one waits for both their events, and holds no lock while it does.
+	if events := b.exec.events; events != nil && (b.caller == nil || b.caller.batch.exec != b.exec) {
 		events.flush(b.ctx, b.exec.opts.Grace)
 	}
 	if b.caller != nil {
@@ -170,7 +172,8 @@ func (b *Batch) endResponse(streamErr error) {
 	}
 	b.complete = true
 	b.emit(EventComplete, streamErr)
-	if streamErr != nil {
+	// After a cancellation nothing starts anyway, and the calls are reported as canceled.
+	if streamErr != nil && b.ctx.Err() == nil {
 		b.stop(-1, fmt.Errorf("not run: the response broke off: %w", streamErr))
 		return
 	}

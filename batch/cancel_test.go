@@ -136,3 +136,31 @@ func TestCancellationEndsTheWaitForASlotOrADelegate(t *testing.T) {
 		assert.Zero(t, time.Since(began))
 	})
 }
+
+type slowLease struct{ losable }
+
+func (slowLease) Release() { time.Sleep(time.Minute) }
+
+func TestASlowReleaseDoesNotCostACanceledCallItsResult(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		locker := lockerFunc(func(context.Context, ...pathlock.Claim) (pathlock.Lease, error) { return slowLease{}, nil })
+		result := r.executor(batch.Options{Locker: locker}).Run(ctx, []batch.Call{edit("edit", "a")})[0]
+		assert.NoError(t, result.Err)
+		assert.Equal(t, "edit", result.Text())
+		time.Sleep(time.Minute)
+	})
+}
+
+func TestAResponseThatBreaksBecauseOfACancellationIsReportedAsCanceled(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		for range 50 {
+			ctx, cancel := context.WithCancel(t.Context())
+			b := r.executor(batch.Options{}).Begin(ctx)
+			b.Add(edit("edit", "a"))
+			cancel()
+			assert.Equal(t, []string{"canceled"}, statuses(b.Finish(ctx.Err())))
+		}
+	})
+}

@@ -29,11 +29,10 @@ func frameOf(ctx context.Context) *frame {
 	return f
 }
 
-// newFrame needs b.mu.
-func (r *record) newFrame(ctx context.Context) *frame {
-	r.frame = &frame{Context: ctx, position: r.position(), exec: r.batch.exec, running: r.state == running}
-	r.frame.owner.Store(r)
-	return r.frame
+func (r *record) newFrame(ctx context.Context, running bool) *frame {
+	f := &frame{Context: ctx, position: r.position(), exec: r.batch.exec, running: running}
+	f.owner.Store(r)
+	return f
 }
 
 func (f *frame) close() { f.owner.Store(nil) }
@@ -69,6 +68,10 @@ func (b *Batch) nest(f *frame) {
 type Binding struct {
 	// Access has the call's kind and its resolved, absolute paths. A tool should
 	// open these, which are the ones that were approved and locked. Do not change the slices.
+	//
+	// If a path leads to no certain place, the kind is KindBarrier and that path is
+	// only a guess. A call that names no path has none here, so a permission check
+	// must look at the kind as well.
 	Access
 	Position
 	// Root is the executor's resolved root.

@@ -3,6 +3,7 @@ package batch
 import (
 	"context"
 	"sync"
+	"weak"
 )
 
 // Started tells the executor that the delegate which was given ctx goes on
@@ -22,13 +23,19 @@ func Started(ctx context.Context) (settled func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	r.unsettled++
+	// The delegate may run for long after the batch, and must not keep its records in memory.
+	exec, event, batch := b.exec, r.event(EventSettled), weak.Make(b)
 	return sync.OnceFunc(func() {
-		b.exec.outdateInstructions(&r.footprint)
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		r.unsettled--
-		r.emit(EventSettled, nil)
-		b.progress.Broadcast()
+		exec.NewPrompt() // it may have changed any instruction file
+		if exec.events != nil {
+			exec.events.post(event)
+		}
+		if b := batch.Value(); b != nil {
+			b.mu.Lock()
+			defer b.mu.Unlock()
+			b.calls[event.Index].unsettled--
+			b.progress.Broadcast()
+		}
 	})
 }
 
@@ -58,9 +65,16 @@ func AwaitEarlier(ctx context.Context) error {
 	}
 	b := r.batch
 	b.mu.Lock()
-	defer b.mu.Unlock()
-	for b.leading < r.index && b.ctx.Err() == nil {
-		b.progress.Wait()
+	if r.turn == nil && b.leading < r.index {
+		r.turn = make(chan struct{})
+	}
+	turn := r.turn
+	b.mu.Unlock()
+	if turn != nil {
+		select {
+		case <-turn:
+		case <-b.ctx.Done():
+		}
 	}
 	return b.ctx.Err()
 }

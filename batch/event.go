@@ -66,10 +66,22 @@ type Event struct {
 	Err error
 }
 
+func (b *Batch) event(t EventType) Event {
+	return Event{Type: t, Position: Position{b.id, -1}, Parent: b.parent, Context: b.ctx}
+}
+
+func (r *record) event(t EventType) Event {
+	event := r.batch.event(t)
+	event.Index, event.Call, event.Access = r.index, r.call, r.Access
+	return event
+}
+
 // emit reports an event of the whole batch.
 func (b *Batch) emit(t EventType, err error) {
 	if b.exec.events != nil {
-		b.post(Event{Type: t, Position: Position{b.id, -1}, Err: err})
+		event := b.event(t)
+		event.Err = err
+		b.exec.events.post(event)
 	}
 }
 
@@ -82,18 +94,13 @@ func (r *record) emit(t EventType, err error, waits ...Wait) {
 
 // post is apart from emit so that the large Event is on no stack unless it is wanted.
 func (r *record) post(t EventType, err error, waits []Wait) {
-	if r.state == finished && t != EventFinished && t != EventSettled {
+	if r.state == finished && t != EventFinished {
 		return
 	}
-	event := Event{Type: t, Position: r.position(), Call: r.call, Access: r.Access, Err: err}
-	event.Waits = append(event.Waits, waits...)
+	event := r.event(t)
+	event.Err, event.Waits = err, append(event.Waits, waits...)
 	if t == EventFinished {
 		event.Result = r.result()
 	}
-	r.batch.post(event)
-}
-
-func (b *Batch) post(event Event) {
-	event.Time, event.Parent, event.Context = time.Now(), b.parent, b.ctx
-	b.exec.events.push(delivery{event: event})
+	r.batch.exec.events.post(event)
 }

@@ -24,6 +24,11 @@ type delivery struct {
 	reached chan struct{}
 }
 
+func (q *eventQueue) post(event Event) {
+	event.Time = time.Now()
+	q.push(delivery{event: event})
+}
+
 func (q *eventQueue) push(d delivery) {
 	q.mu.Lock()
 	defer q.mu.Unlock()

@@ -2,6 +2,7 @@ package batch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -44,7 +45,9 @@ func (e *Executor) tooManyCalls() error {
 	return fmt.Errorf("the response has more calls than the limit of %d (MaxCalls)", e.opts.MaxCalls)
 }
 
-// resolve looks each path up, once. When it fails, the footprint is a barrier's.
+// resolve looks each path up, once. If one leads to no certain place, the error
+// wraps [preflight.ErrUnresolved] and the footprint is a barrier's. It then has the
+// path as a tool that cleans names would take it, for the host's permission check.
 func (e *Executor) resolve(ctx context.Context, access Access, folder *lastFolder) (footprint, error) {
 	writes, count := len(access.Writes), len(access.Writes)+len(access.Reads)
 	f := footprint{Access: Access{Kind: access.Kind, Search: access.Search}}
@@ -57,9 +60,12 @@ func (e *Executor) resolve(ctx context.Context, access Access, folder *lastFolde
 	}
 	names := append(append(make([]string, 0, count), access.Writes...), access.Reads...)
 	f.targets = make([]target, count)
+	var unresolved error
 	for i, name := range names {
 		path, err := resolver(ctx, e.opts.Root, name)
-		if err != nil {
+		if errors.Is(err, preflight.ErrUnresolved) {
+			path, unresolved, f.Kind = e.guess(ctx, resolver, name), err, KindBarrier
+		} else if err != nil {
 			return footprint{}, err
 		}
 		names[i] = path.Name
@@ -71,7 +77,18 @@ func (e *Executor) resolve(ctx context.Context, access Access, folder *lastFolde
 	if writes < count {
 		f.Reads = names[writes:]
 	}
-	return f, nil
+	return f, unresolved
+}
+
+func (e *Executor) guess(ctx context.Context, resolver preflight.Resolver, name string) preflight.Path {
+	name = filepath.Clean(name)
+	if path, err := resolver(ctx, e.opts.Root, name); err == nil {
+		return path
+	}
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(e.opts.Root, name)
+	}
+	return preflight.Path{Name: name}
 }
 
 // A lastFolder spares calls in a row on one folder from each walking down to it.
@@ -99,11 +116,8 @@ func (e *Executor) coversRoot(key string) bool {
 	return ok && (rest == "" || rest[0] == '/')
 }
 
-// claims returns the locks that a call takes.
+// claims returns the locks that a call's paths stand for.
 func (e *Executor) claims(f *footprint) []pathlock.Claim {
-	if !f.Kind.declared() || len(f.targets) == 0 {
-		return nil
-	}
 	root := e.rootKey
 	if !strings.Contains(root, "/") {
 		root += "/"

@@ -39,7 +39,7 @@ func (e *Executor) Plan(ctx context.Context, calls []Call) []Step {
 			continue
 		}
 		var f footprint
-		if f, step.Err = e.foresee(ctx, call); step.Err == nil {
+		if f, step.Err = e.foresee(ctx, call); step.Err == nil || e.opts.SkipAfterFailure {
 			n := &node{index: i}
 			plan.add(n, &f)
 			step.Access, step.Waits = f.Access, n.reasons()

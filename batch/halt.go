@@ -84,6 +84,10 @@ func (r *record) abandon() {
 		return
 	}
 	b.abandoning = true
+	if r.status.Ran() {
+		r.finish(r.status, r.output, r.err)
+		return
+	}
 	if r.state == acquiring {
 		r.refuse(nil) // it is halted, so it is certain not to run
 		return

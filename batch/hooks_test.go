@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"context"
 	"runtime"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
+	"weak"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -269,5 +271,29 @@ func TestAddNeverWaitsForAHookOrATool(t *testing.T) {
 		}
 		assert.Zero(t, time.Since(began))
 		assert.Len(t, b.Finish(nil), 4)
+	})
+}
+
+func TestBeforeSeesTheLikelyTargetOfAnUnresolvedPath(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.symlink("secret", "innocent")
+		var bound batch.Binding
+		r.run(batch.Options{Before: func(ctx context.Context, call *batch.Call) error {
+			bound, _ = batch.Bound(ctx, *call)
+			return nil
+		}}, edit("edit", "missing/../innocent"))
+		assert.Equal(t, batch.Access{Kind: batch.KindBarrier, Writes: []string{r.path("secret")}}, bound.Access)
+	})
+}
+
+func TestAnUnsettledDelegateDoesNotKeepItsBatchInMemory(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		var settled func()
+		r.then("task", func(ctx context.Context, _ batch.Call) { settled = batch.Started(ctx) })
+		args := weak.Make(&r.run(batch.Options{}, raw("Read", strings.Repeat("x", 1<<10)), task("task"))[0].Call.Args[0])
+		synctest.Wait()
+		runtime.GC()
+		assert.Nil(t, args.Value())
+		settled()
 	})
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/toolbatch/toolbatch/pathlock"
@@ -18,21 +18,49 @@ type hold struct {
 	lease  pathlock.Lease
 	outer  *hold
 	users  atomic.Int32
-	inner  atomic.Pointer[pathlock.PathMutex] // made when a nested call first needs it
+	inner  atomic.Pointer[nest]
+}
+
+// A nest is what a hold needs once a call is nested under it.
+type nest struct {
+	mutex  pathlock.PathMutex
+	writes map[string]bool // the mode of each held path, without a final slash
+}
+
+func (h *hold) nest() *nest {
+	if h.inner.Load() == nil {
+		n := &nest{writes: make(map[string]bool, len(h.claims))}
+		for _, claim := range h.claims {
+			path := strings.TrimSuffix(claim.Path, "/")
+			n.writes[path] = n.writes[path] || claim.Write
+		}
+		h.inner.CompareAndSwap(nil, n)
+	}
+	return h.inner.Load()
+}
+
+func (n *nest) covers(claim pathlock.Claim) bool {
+	for path := claim.Path; ; path = parentName(path) {
+		if write, held := n.writes[path]; held && (write || !claim.Write) {
+			return true
+		}
+		if path == "" {
+			return false
+		}
+	}
 }
 
 // lock waits for the call's locks.
 func (r *record) lock() (*hold, error) {
 	e := r.batch.exec
-	claims := e.claims(&r.footprint)
-	if claims == nil {
+	if !r.Kind.declared() || len(r.targets) == 0 {
 		return nil, nil
 	}
+	claims := e.claims(&r.footprint)
 	h := &hold{claims: claims, outer: r.batch.hold.retain()}
 	locker := e.opts.Locker
 	if h.outer != nil {
-		h.outer.inner.CompareAndSwap(nil, new(pathlock.PathMutex))
-		locker = h.outer.inner.Load()
+		locker = &h.outer.nest().mutex
 	}
 	var err error
 	if h.lease, err = r.acquire(locker, claims); err != nil {
@@ -107,17 +135,17 @@ func (h *hold) lost() <-chan struct{} {
 	return h.lease.Lost()
 }
 
-// permits returns an error if a call nested under h could deadlock.
+// permits returns an error if a call nested under h could deadlock, or declares more than h covers.
 func (h *hold) permits(e *Executor, f *footprint) error {
 	if h = h.retain(); h == nil {
 		return nil
 	}
 	defer h.release()
-	if f.Kind == KindDelegate {
-		return errors.New("a delegate cannot start under a call that holds locks, since it may need them")
+	if f.Kind.manages() {
+		return errors.New("a call that holds locks cannot start or wait for a delegate, which may need them")
 	}
 	for _, claim := range e.claims(f) {
-		if !slices.ContainsFunc(h.claims, func(held pathlock.Claim) bool { return held.Covers(claim) }) {
+		if !h.nest().covers(claim) {
 			return fmt.Errorf("a nested call may use only the locks of the call around it, which do not cover a %s of %s",
 				f.Kind, f.describe())
 		}

@@ -2,7 +2,9 @@ package batch_test
 
 import (
 	"context"
+	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -120,5 +122,44 @@ func TestADetachedOrExpiredContextCarriesNoLocks(t *testing.T) {
 		})
 		exec.Run(t.Context(), []batch.Call{read("outer", "a")})
 		assert.NoError(t, exec.Run(kept, []batch.Call{edit("expired", "b")})[0].Err)
+	})
+}
+
+func TestTwoGoroutinesOfAToolDoNotWaitForItsOneSlot(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		exec := r.executor(batch.Options{Limit: 1})
+		r.On("other").Takes(time.Second)
+		r.then("outer", func(ctx context.Context, _ batch.Call) {
+			var nested sync.WaitGroup
+			first := exec.Begin(ctx)
+			go exec.Run(t.Context(), []batch.Call{read("other", "a")})
+			synctest.Wait()
+			nested.Go(func() { first.Finish(nil) })
+			synctest.Wait()
+			nested.Go(func() { exec.Run(ctx, []batch.Call{task("second")}) })
+			nested.Wait()
+		})
+		assert.NoError(t, exec.Run(t.Context(), []batch.Call{bash("outer")})[0].Err)
+	})
+}
+
+func TestACanceledWriteDoesNotWaitToTakeItsSlotBack(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		exec := r.executor(batch.Options{Limit: 1})
+		r.nests("outer", exec, edit("nested", "a"))
+		r.On("nested").Takes(10 * ms)
+		r.On("long").Hold()
+		time.AfterFunc(ms, func() { exec.Run(t.Context(), []batch.Call{bash("long")}) })
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		assert.NoError(t, exec.Run(ctx, []batch.Call{edit("outer", "a")})[0].Err)
+	})
+}
+
+func TestAnUnresolvedWriteOrAControlDoesNotEscapeAReadLock(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		nested := r.nests("outer", r.executor(batch.Options{}), edit("", "missing/../b"), raw("TaskWait", ""))
+		r.run(batch.Options{}, read("outer", "a"))
+		assert.Equal(t, []string{"rejected", "rejected"}, statuses(*nested))
 	})
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -14,7 +16,8 @@ import (
 
 // Options configure an [Executor]. Nil and the zero value are the safe defaults.
 type Options struct {
-	// Root is where relative paths start. The default is the working directory at [New].
+	// Root is where relative paths start. The default is the working directory.
+	// [New] resolves it, once.
 	Root string
 	// Policy decides which calls may overlap. The default is [Segments].
 	Policy Policy
@@ -37,14 +40,16 @@ type Options struct {
 	Wrap func(Dispatcher) Dispatcher
 	// OnEvent receives the executor's events in order and one at a time, on a
 	// goroutine of its own, so that a slow handler delays no call. Finish returns
-	// once the batch's events are delivered, so the handler must not wait for a
-	// batch of this executor. A panic in it is logged with log/slog.
+	// once the batch's events are delivered (a nested batch on the same executor
+	// leaves that to the outer one), so the handler must not wait for a batch of
+	// this executor. A panic in it is logged with log/slog.
 	OnEvent func(Event)
 
 	// EagerEffects lets calls other than reads start before the response is
 	// complete. A response that then breaks off may have changed files.
 	EagerEffects bool
 	// SkipAfterFailure skips each call that waited for one that did not succeed.
+	// A call with invalid arguments then counts as a barrier that failed.
 	// By default later calls still run, as in a plain loop.
 	SkipAfterFailure bool
 	// Grace is how long a canceled call or hook may take to return. The default is 5 s.
@@ -129,8 +134,8 @@ func (o *Options) validate() error {
 		return errors.New("none of Limit, MaxCalls, MaxArgBytes, Grace and LockTimeout may be negative")
 	case o.Limit != 0 && o.Limiter != nil:
 		return errors.New("set Limit or Limiter, not both")
-	case o.Resolver != nil && o.Root == "":
-		return errors.New("a Resolver needs a Root")
+	case o.Resolver != nil && !filepath.IsAbs(o.Root) && !path.IsAbs(o.Root):
+		return errors.New("a Resolver needs a Root that is absolute")
 	case o.Resolver != nil && o.Sink != nil && o.Instructions == nil:
 		return errors.New("a Sink with a Resolver needs Instructions, since the default loader reads the local disk")
 	}

@@ -69,6 +69,12 @@ func (r *record) prepare() error {
 			return err
 		}
 	}
+	if r.batch.rules != nil && r.batch.exec.opts.SkipAfterFailure {
+		// Timing must not decide whether a call that is skipped changes the prompt.
+		if err := r.awaitTurn(); err != nil {
+			return err
+		}
+	}
 	return r.batch.rules.apply(r)
 }
 
@@ -116,29 +122,6 @@ func (r *record) enterPlan() {
 	r.batch.plan.add(n, &r.footprint)
 }
 
-// awaitFences waits for the earlier calls that may change where a path leads.
-// Under every policy this call would wait for them anyway.
-func (r *record) awaitFences() error {
-	b := r.batch
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for ; len(b.fences) > 0; b.fences = b.fences[1:] {
-		fence := b.fences[0]
-		b.folder = lastFolder{}
-		if fence == r {
-			continue // from before it was rewritten
-		}
-		if err := r.awaitCall(fence, CauseKind); err != nil {
-			return err
-		}
-		settled := func() bool { return fence.unsettled == 0 }
-		if err := r.await(settled, Wait{Cause: CauseSettle, Calls: []int{fence.index}}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (r *record) resolve(access Access) (footprint, error) {
 	b := r.batch
 	ctx := b.ctx
@@ -160,25 +143,14 @@ func (r *record) resolve(access Access) (footprint, error) {
 	return f, err
 }
 
-func (r *record) awaitAllEarlier() error {
-	b := r.batch
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for b.leading < r.index {
-		if err := r.awaitCall(b.calls[b.leading], CauseKind); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // before runs the host's hook, and reports whether it changed the call.
 func (r *record) before() (rewritten bool, err error) {
 	b := r.batch
-	ctx, err := r.awaitTurn()
-	if err != nil {
+	if err := r.awaitTurn(); err != nil {
 		return false, err
 	}
+	// What the hook reads, say to preview a diff, must not change the prompt.
+	ctx := r.newFrame(withoutSink(r.hookContext()), false)
 	defer ctx.close()
 	b.folder = lastFolder{}
 	call := r.call
@@ -200,46 +172,10 @@ func (r *record) before() (rewritten bool, err error) {
 	return true, nil
 }
 
-// awaitTurn waits for the calls that this one waits for, and returns the context for Before.
-func (r *record) awaitTurn() (*frame, error) {
-	r.batch.mu.Lock()
-	defer r.batch.mu.Unlock()
-	if err := r.await(func() bool { return r.node.blockers == 0 }, r.node.reasons()...); err != nil {
-		return nil, err
-	}
-	if err := r.blocked(); err != nil {
-		return nil, err
-	}
-	// What the hook reads, say to preview a diff, must not change the prompt.
-	return r.newFrame(withoutSink(r.waitContext())), nil
-}
-
 func (r *record) hookContext() context.Context {
 	r.batch.mu.Lock()
 	defer r.batch.mu.Unlock()
 	return r.waitContext()
-}
-
-// awaitCall needs b.mu.
-func (r *record) awaitCall(earlier *record, cause Cause) error {
-	return r.await(func() bool { return earlier.state == finished }, Wait{Cause: cause, Calls: []int{earlier.index}})
-}
-
-// await holds up preparation until done is true or the call halts. It needs b.mu.
-func (r *record) await(done func() bool, why ...Wait) error {
-	if done() {
-		return nil
-	}
-	r.batch.folder = lastFolder{}
-	r.emit(EventWaiting, nil, why...)
-	for !done() {
-		if err := r.halted(); err != nil {
-			return err
-		}
-		r.batch.progress.Wait()
-	}
-	r.emit(EventPreparing, nil)
-	return r.halted()
 }
 
 // admit ends the call's preparation.

@@ -32,18 +32,20 @@ type record struct {
 	node      *node
 	firstNode node // saves an allocation, since only a rewritten call needs a second
 
-	waitCtx   context.Context         // for the waits and hooks of a call that has not started
-	interrupt context.CancelCauseFunc // ends waitCtx
-	cancel    context.CancelCauseFunc // ends the context of a running call, if it has its own
-	grace     *time.Timer
-	frame     *frame // the context that a hook or the tool has now
-	hold      *hold
-	hasSlot   bool
-	retired   bool // it needs no slot again
-	nested    int  // open batches that it began
-	unsettled int
+	waitCtx    context.Context         // for the waits and hooks of a call that has not started
+	interrupt  context.CancelCauseFunc // ends waitCtx
+	cancel     context.CancelCauseFunc // ends the context of a running call, if it has its own
+	grace      *time.Timer
+	hold       *hold
+	hasSlot    bool
+	retired    bool // it needs no slot again
+	reclaiming bool
+	nested     int // open batches that it began
+	unsettled  int
 
-	status Status
+	turn chan struct{} // closed when all earlier calls have finished, if somebody waits for that
+
+	status Status // set once the tool has returned, which is before its locks are released
 	output Output
 	err    error
 }
@@ -86,7 +88,9 @@ func (r *record) finish(status Status, output Output, err error) {
 		r.node.finish(err != nil, launchOwner)
 	}
 	for b.leading < len(b.calls) && b.calls[b.leading].state == finished {
-		b.leading++
+		if b.leading++; b.leading < len(b.calls) && b.calls[b.leading].turn != nil {
+			close(b.calls[b.leading].turn)
+		}
 	}
 	b.progress.Broadcast()
 	if b.leading == len(b.calls) {

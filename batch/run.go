@@ -19,8 +19,7 @@ func statusOf(err error) Status {
 
 // run fills in output as it goes, so that a panic in After does not lose it.
 func (r *record) run(output *Output) error {
-	e := r.batch.exec
-	if e.opts.SkipAfterFailure {
+	if r.batch.exec.opts.SkipAfterFailure {
 		r.batch.mu.Lock()
 		err := r.blocked()
 		r.batch.mu.Unlock()
@@ -48,8 +47,21 @@ func (r *record) run(output *Output) error {
 	if lost := held.lost(); lost != nil {
 		defer watch(lost, cancel)()
 	}
-	defer e.outdateInstructions(&r.footprint)
+	err = r.invoke(ctx, held, output)
+	if held != nil {
+		// A remote lock can be slow to release, and Grace may end meanwhile.
+		r.batch.mu.Lock()
+		if r.state == running {
+			r.status, r.output, r.err = statusOf(err), *output, err
+		}
+		r.batch.mu.Unlock()
+	}
+	return err
+}
 
+func (r *record) invoke(ctx context.Context, held *hold, output *Output) (err error) {
+	e := r.batch.exec
+	defer e.outdateInstructions(&r.footprint)
 	*output, err = e.dispatch(ctx, r.call)
 	if isClosed(held.lost()) {
 		err = lostError(err)
@@ -86,7 +98,7 @@ func (r *record) start(held *hold) (*frame, context.CancelCauseFunc, error) {
 	}
 	r.state, r.hold = running, held
 	r.emit(EventRunning, nil)
-	return r.newFrame(ctx), r.cancel, nil
+	return r.newFrame(ctx, true), r.cancel, nil
 }
 
 // watch cancels a call whose lease is lost, until stop is called.

@@ -40,14 +40,21 @@ func (r *record) lendSlot() {
 }
 
 // reclaimSlot waits for a slot again when the last nested batch has finished. If
-// it gets none, because the call is canceled, the call drains without one.
+// it gets none, because the batch is canceled, the call drains without one.
 func (r *record) reclaimSlot() {
-	r.batch.mu.Lock()
+	b := r.batch
+	b.mu.Lock()
 	r.nested--
-	needed, ctx := r.needsSlot(), r.frame
-	r.batch.mu.Unlock()
-	if needed && r.batch.exec.opts.Limiter.Acquire(ctx, 1) == nil {
-		r.changeSlot(func() bool { return true })
+	// A second goroutine of the tool would wait for the slot that the first one gets.
+	needed := r.needsSlot() && !r.reclaiming
+	r.reclaiming = r.reclaiming || needed
+	b.mu.Unlock()
+	if needed {
+		err := b.exec.opts.Limiter.Acquire(b.ctx, 1)
+		r.changeSlot(func() bool {
+			r.reclaiming = false
+			return err == nil
+		})
 	}
 }
 

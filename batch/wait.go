@@ -27,16 +27,18 @@ const (
 	CauseInstructions Cause = "instructions"
 	// CauseResponse is the end of the response.
 	CauseResponse Cause = "response"
-	// CauseLock is a path that another batch holds.
+	// CauseLock is a path that another batch holds. With a Locker other than a
+	// PathMutex it is reported for every request, since only the Locker knows.
 	CauseLock Cause = "lock"
-	// CauseSlot is the limit on running calls.
+	// CauseSlot is the limit on running calls. With a Limiter other than a
+	// semaphore.Weighted it is reported for every call that takes a slot.
 	CauseSlot Cause = "slot"
 )
 
 // A Wait is one reason for which a call cannot go on yet.
 type Wait struct {
 	Cause Cause
-	// Path is the call's own resolved path, for [CausePath] and [CauseLock].
+	// Path is the call's own resolved path for [CausePath], and its first one for [CauseLock].
 	Path string
 	// Calls holds the indexes of the calls waited for, in order, if the cause is
 	// in the batch. What those wait for in turn is left out. The slice is shared:

@@ -30,7 +30,7 @@ func Resolve(_ context.Context, root, name string) (Path, error) {
 	}
 	path, err := walk(root, name)
 	if err != nil {
-		return Path{}, fmt.Errorf("%w: %q: %w", ErrUnresolved, name, err)
+		return Path{}, fmt.Errorf("%w: %.300q: %w", ErrUnresolved, name, err)
 	}
 	return path, nil
 }

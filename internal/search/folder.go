@@ -2,6 +2,7 @@ package search
 
 import (
 	"io"
+	"io/fs"
 	"os"
 	"syscall"
 )
@@ -20,6 +21,9 @@ type entry struct {
 	name  string
 	isDir bool
 }
+
+// isFile also accepts what Windows calls irregular, such as a file kept by OneDrive.
+func isFile(mode fs.FileMode) bool { return mode.Type()&^fs.ModeIrregular == 0 }
 
 // A rootFolder is the folder that works on every system.
 type rootFolder struct{ root *os.Root }
@@ -41,7 +45,7 @@ func (f rootFolder) list(entries []entry, _ []byte) ([]entry, error) {
 	defer dir.Close()
 	found, err := dir.ReadDir(-1)
 	for _, e := range found {
-		if e.IsDir() || e.Type().IsRegular() {
+		if e.IsDir() || isFile(e.Type()) {
 			entries = append(entries, entry{e.Name(), e.IsDir()})
 		}
 	}
@@ -54,7 +58,7 @@ func (f rootFolder) open(name string) (io.ReadCloser, error) {
 		return nil, err
 	}
 	info, err := file.Stat()
-	if err == nil && !info.Mode().IsRegular() {
+	if err == nil && !isFile(info.Mode()) {
 		err = ErrNotRegular
 	}
 	if err != nil {

@@ -31,11 +31,17 @@ func newLine(number int, text []byte, focus int) Line {
 	return Line{Number: number, Text: string(text[start:end]), CutBefore: start, CutAfter: len(text) - end}
 }
 
+// runeStart returns where the rune that holds text[at] starts.
 func runeStart(text []byte, at int) int {
-	for floor := max(0, at-utf8.UTFMax+1); at > floor && !utf8.RuneStart(text[at]); {
-		at--
+	for start := at; start > at-utf8.UTFMax && start > 0; start-- {
+		if utf8.RuneStart(text[start]) {
+			return start
+		}
 	}
-	return at
+	if at < utf8.UTFMax {
+		return 0
+	}
+	return at // a stray byte, which is a rune of its own
 }
 
 // list keeps a line, and ends the listing once this file alone is more than the caller has room for.

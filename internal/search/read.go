@@ -15,6 +15,9 @@ const MaxHeld = 32 << 20
 // chunkSize is how much is read at a time. It stays in the processor's cache while it is searched.
 const chunkSize = 64 << 10
 
+// spareSize holds nearly every long line or whole file, and is still small enough to keep.
+const spareSize = 4 << 20
+
 // A window is the part of a file that is in memory.
 type window struct {
 	src  io.Reader
@@ -50,8 +53,15 @@ func (w *window) start() error {
 
 func (w *window) drop(n int) { w.held = w.held[:copy(w.held, w.held[n:])] }
 
-func (w *window) grow() {
-	w.held = append(make([]byte, 0, min(4*cap(w.held), MaxHeld)), w.held...)
+// larger returns an empty buffer with more room than size.
+func (w *worker) larger(size int) []byte {
+	if size >= spareSize {
+		return make([]byte, 0, min(4*size, MaxHeld))
+	}
+	if w.spare == nil {
+		w.spare = make([]byte, 0, spareSize)
+	}
+	return w.spare
 }
 
 // wholeLines returns how much of the window is complete lines.
@@ -91,7 +101,7 @@ func (w *worker) read(f folder, name string, scans []fileScan) error {
 			return nil
 		case len(win.held) < cap(win.held): // a long line has just been dropped
 		case (whole == 0 || multiline) && cap(win.held) < MaxHeld:
-			win.grow()
+			win.held = append(w.larger(cap(win.held)), win.held...)
 		case whole == 0:
 			for i := range scans {
 				scans[i].skipLine()

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path"
@@ -14,9 +15,14 @@ import (
 type localRules struct {
 	repository         bool // a repository starts here, and the rules around it end
 	exclude, gitignore *ignore.File
+	err                error // why there is no gitignore
 }
 
-func (l localRules) over(outer *ignore.Rules) *ignore.Rules {
+// over returns the rules in force in dir.
+func (l localRules) over(outer *ignore.Rules, dir string, tally *Result) *ignore.Rules {
+	if l.err != nil {
+		tally.noteSkipped(dir+".gitignore", l.err)
+	}
 	if l.repository {
 		outer = nil
 	}
@@ -28,11 +34,12 @@ func (s *Searcher) rulesIn(f folder, dir string, entries []entry) (l localRules)
 	for _, e := range entries {
 		switch e.name {
 		case ".gitignore":
-			l.gitignore = parseRules(dir, readSmall(f, e.name))
+			content, err := readSmall(f, e.name)
+			l.gitignore, l.err = parseRules(dir, content), err
 		case ".git":
 			gitDir := dir + e.name
 			if !e.isDir { // a submodule or a linked work tree
-				gitDir = s.follow(dir, strings.TrimPrefix(readSmall(f, e.name), "gitdir: "))
+				gitDir = s.follow(dir, strings.TrimPrefix(s.readPath(gitDir), "gitdir: "))
 				if common := s.readPath(gitDir + "/commondir"); common != "" {
 					gitDir = s.follow(gitDir, common)
 				}
@@ -45,7 +52,7 @@ func (s *Searcher) rulesIn(f folder, dir string, entries []entry) (l localRules)
 
 // rulesAbove returns the rules that the folders above dir set for it. If they
 // ignore dir itself they are dropped, or naming it would find little or nothing.
-func (s *Searcher) rulesAbove(top *os.File, dir string) (rules *ignore.Rules) {
+func (s *Searcher) rulesAbove(top *os.File, dir string, tally *Result) (rules *ignore.Rules) {
 	for end := 0; end < len(dir); {
 		parent := dir[:end]
 		name, _, _ := strings.Cut(dir[end:], "/")
@@ -53,13 +60,13 @@ func (s *Searcher) rulesAbove(top *os.File, dir string) (rules *ignore.Rules) {
 
 		var entries []entry
 		for _, special := range []string{".git", ".gitignore"} {
-			if info, err := s.root.Lstat(parent + special); err == nil && (info.IsDir() || info.Mode().IsRegular()) {
+			if info, err := s.root.Lstat(parent + special); err == nil && (info.IsDir() || isFile(info.Mode())) {
 				entries = append(entries, entry{special, info.IsDir()})
 			}
 		}
 		if entries != nil {
 			if f, err := s.open(top, parent); err == nil {
-				rules = s.rulesIn(f, parent, entries).over(rules)
+				rules = s.rulesIn(f, parent, entries).over(rules, parent, tally)
 				f.close()
 			}
 		}
@@ -86,20 +93,23 @@ func (s *Searcher) follow(dir, stored string) string {
 	return path.Join(dir, stored)
 }
 
-// readPath is readSmall for a path from the root. One that leaves the root gives nothing.
-func (s *Searcher) readPath(name string) string { return readSmall(rootFolder{s.root}, name) }
+// readPath returns the content of a file that a repository may have, or nothing.
+// It is nothing too if the path leaves the root.
+func (s *Searcher) readPath(name string) string {
+	content, _ := readSmall(rootFolder{s.root}, name)
+	return content
+}
 
-// readSmall returns the content of one of git's files. As in git, one that is
-// unreadable or absurdly large counts as empty.
-func readSmall(f folder, name string) string {
+func readSmall(f folder, name string) (string, error) {
+	const limit = 4 << 20
 	file, err := f.open(name)
 	if err != nil {
-		return ""
+		return "", err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, MaxHeld))
-	if err != nil || len(content) == MaxHeld {
-		return ""
+	content, err := io.ReadAll(io.LimitReader(file, limit+1))
+	if len(content) > limit {
+		return "", fmt.Errorf("an ignore file over %d MiB is not applied", limit>>20)
 	}
-	return string(content)
+	return string(content), err
 }

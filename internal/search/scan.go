@@ -80,12 +80,15 @@ func (s *fileScan) matchText(text []byte) (rest []byte) {
 	if !re.seesCR {
 		text = dropCRs(text)
 	}
-	scan := re.filter.Scan(text)
-	if pos, _ := scan.Next(0); pos < 0 || !re.filter.Admits(text) {
-		return text
-	}
 	listed, lastEnd := 0, -1
-	for from := 0; from <= len(text) && s.wantsMore(); {
+	for from := 0; len(text) > 0 && from <= len(text) && s.wantsMore(); {
+		earliest := re.filter.Earliest(text, from)
+		if earliest < 0 {
+			break
+		}
+		if earliest < len(text) {
+			from = max(from, runeStart(text, earliest))
+		}
 		start, end, ok := re.find(text, from, &s.stopped)
 		if !ok || start == len(text) && text[start-1] == '\n' {
 			break

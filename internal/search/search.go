@@ -90,7 +90,7 @@ func (s *Searcher) Search(ctx context.Context, q Query) (*Result, error) {
 		return nil, err
 	case !info.IsDir() && q.Regexp == nil:
 		return nil, ErrNotFolder
-	case !info.IsDir() && !info.Mode().IsRegular():
+	case !info.IsDir() && !isFile(info.Mode()):
 		return nil, ErrNotRegular
 	}
 	r := &run{Query: q, done: make(chan struct{}), results: collector{keep: q.Keep}}

@@ -119,7 +119,7 @@ func TestLinesAndContextAreThoseOfPlainRegexp(t *testing.T) {
 	total := 0
 	for round := range 1500 {
 		var content strings.Builder
-		size := 1 + r.IntN(100)
+		size := 1 + r.IntN(300)
 		if round%150 < 2 {
 			size = 2*chunkSize + r.IntN(3) - 1
 		}
@@ -189,6 +189,17 @@ func TestUnreadableFilesAreCountedAndTheRestSearched(t *testing.T) {
 	result := search(t, s, grep(t, "x", Paths))
 	assert.Equal(t, []string{"a"}, paths(result))
 	assert.Equal(t, Gap{2, "b/locked", os.ErrPermission}, result.Unreadable)
+}
+
+func TestAnOversizedIgnoreFileIsReportedAndNotApplied(t *testing.T) {
+	s := newSearcher(t, map[string]string{".gitignore": strings.Repeat("*\n", 3<<20), "a/b": "x"})
+	for _, path := range []string{".", "a"} {
+		q := grep(t, "x", Paths)
+		q.Path = path
+		result := search(t, s, q)
+		assert.Equal(t, []string{"a/b"}, paths(result))
+		assert.ErrorContains(t, result.Unreadable.Err, "over 4 MiB")
+	}
 }
 
 func TestAPanicInAWorkerIsTheSearchsError(t *testing.T) {

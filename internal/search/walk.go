@@ -14,6 +14,7 @@ const filesPerJob = 24
 // A worker holds the memory that one goroutine uses again and again.
 type worker struct {
 	buf     []byte
+	spare   []byte
 	entries []entry
 	tallies []Result // for each rider of the current job
 	scans   []fileScan
@@ -56,11 +57,11 @@ func (s *Searcher) visit(w *worker, j *job, riders []rider) error {
 			return err
 		}
 		if j.named {
-			riders[0].rules = s.rulesAbove(riders[0].top, j.dir)
+			riders[0].rules = s.rulesAbove(riders[0].top, j.dir, &w.tallies[0])
 		}
 		local := s.rulesIn(f, j.dir, w.entries)
 		for i := range riders {
-			riders[i].rules = local.over(riders[i].rules)
+			riders[i].rules = local.over(riders[i].rules, j.dir, &w.tallies[i])
 		}
 		files = s.branch(w, j.dir, riders)
 	}

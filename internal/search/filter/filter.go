@@ -17,6 +17,7 @@ import (
 type Filter struct {
 	first  *finder   // nil when nothing can be ruled out
 	others []*finder // what a match must hold besides
+	start  *finder   // what a match in a whole text starts with, if that is known
 }
 
 // ForLines returns a filter for re as it is matched against single lines, each
@@ -52,6 +53,9 @@ func build(re *syntax.Regexp, lines bool) *Filter {
 		} else {
 			f.others = append(f.others, found)
 		}
+	}
+	if prefix := known.prefix; !lines && odd == nil && usable(prefix, lines) {
+		f.start = newFinder(prefix, lines)
 	}
 	return &f
 }
@@ -92,42 +96,27 @@ func (f *Filter) Admits(text []byte) bool {
 	return true
 }
 
-// A Scan is one pass of a [Filter] over a text.
-type Scan struct {
-	finder *finder
-	text   []byte
-	ahead  [maxProbes]hit // the next hit of each probe
-	misses int            // rare bytes that were no part of a needle
-	dense  bool           // the rare bytes have proved common here
-}
-
-type hit struct {
-	pos    int // past the text when there is none
-	needle int
-}
-
-// Scan starts a pass over text.
-func (f *Filter) Scan(text []byte) Scan {
-	s := Scan{finder: f.first, text: text}
-	for i := range s.ahead {
-		s.ahead[i].pos = -1
+// Earliest returns a position, at or after from, before which no match in a
+// whole text can start. It returns -1 if there can be no more matches.
+func (f *Filter) Earliest(text []byte, from int) int {
+	if f.first == nil {
+		return from
 	}
-	return s
-}
-
-// Next returns a position in the first line at or after from that may match, or
-// -1. If sure is set, that line does match. From must be the start of a line,
-// and must not decrease from call to call.
-func (s *Scan) Next(from int) (pos int, sure bool) {
-	if from >= len(s.text) {
-		return -1, false
+	if from == 0 { // the quickest way to rule out a whole text
+		scan := f.Scan(text)
+		if pos, _ := scan.Next(0); pos < 0 {
+			return -1
+		}
 	}
-	if s.finder == nil {
-		return from, false
+	if f.start != nil {
+		pos, _ := f.start.sweep(text, from)
+		if pos < 0 {
+			return -1
+		}
+		from = max(from, pos-maxNeedleLen)
 	}
-	pos, needle := s.skip(from)
-	if s.dense {
-		pos, needle = s.finder.sweep(s.text, from)
+	if pos, _ := f.first.sweep(text, from); pos < 0 || !f.Admits(text[from:]) {
+		return -1
 	}
-	return pos, pos >= 0 && needle < s.finder.proofs
+	return from
 }

@@ -56,11 +56,13 @@ func agree(t *testing.T, pattern, text string) (matched int) {
 				matched++
 			}
 		}
-		scan := forText.Scan([]byte(text))
-		scan.dense = dense
-		if pos, _ := scan.Next(0); text != "" && re.MatchString(text) && (pos < 0 || !forText.Admits([]byte(text))) {
-			t.Fatalf("%q loses the text %q (dense: %t)", pattern, text, dense)
+	}
+	from := 0
+	for _, at := range re.FindAllStringIndex(text, -1) {
+		if earliest := forText.Earliest([]byte(text), from); earliest < from || earliest > at[0] {
+			t.Fatalf("%q loses the match at %d of %q", pattern, at[0], text)
 		}
+		from = at[1]
 	}
 	return matched
 }
@@ -184,6 +186,13 @@ func TestUsualPatternsRuleOutOtherLines(t *testing.T) {
 	for _, pattern := range []string{`(?i)kind|sort`, `\bKind\b`, `^\treturn`, `.*\w+\.Kind.*`} {
 		assert.Equal(t, map[int]bool{1: true}, passed(ForLines(parse(t, pattern)), text, false), pattern)
 	}
+}
+
+func TestEarliestSkipsTextInWhichNoMatchCanStart(t *testing.T) {
+	f := ForText(parse(t, `(?ms)^type.*?Mutex`))
+	filler := strings.Repeat("x\n", 500)
+	assert.InDelta(t, len(filler), f.Earliest([]byte(filler+"type Mutex"), 0), maxNeedleLen)
+	assert.Equal(t, -1, f.Earliest([]byte("Mutex"+filler+"type"), 0))
 }
 
 func FuzzFilterAgreesWithRegexp(f *testing.F) {

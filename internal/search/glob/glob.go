@@ -18,8 +18,9 @@ type Pattern []*segment
 // A segment is the part of a pattern between two slashes.
 type segment struct {
 	text     string
-	tail     string // plain text that a name must end in
-	tailOnly bool   // and that is all it takes
+	middle   string // plain text that a name must hold
+	tail     string // and must end in
+	tailOnly bool   // that is all it takes
 	next     *segment
 }
 
@@ -55,8 +56,10 @@ func chain(pattern string) (first *segment) {
 		if text == anyFolders && first == nil {
 			first = &segment{text: "*", tailOnly: true}
 		}
-		tail := text[strings.LastIndexAny(text, `*?[]\`)+1:]
-		first = &segment{text: text, tail: tail, tailOnly: text == "*"+tail, next: first}
+		const special = `*?[]\`
+		tail, middle := text[strings.LastIndexAny(text, special)+1:], strings.TrimLeft(text, "*")
+		middle = middle[:max(strings.IndexAny(middle, special), 0)]
+		first = &segment{text: text, middle: middle, tail: tail, tailOnly: text == "*"+tail, next: first}
 	}
 	return first
 }
@@ -72,8 +75,11 @@ func (p Pattern) with(s *segment) Pattern {
 }
 
 func (s *segment) matches(name string) bool {
+	if !strings.HasSuffix(name, s.tail) || !strings.Contains(name, s.middle) {
+		return false
+	}
 	// A name such as "[id]" also matches itself, as it does in a shell.
-	return strings.HasSuffix(name, s.tail) && (s.tailOnly || name == s.text || doublestar.MatchUnvalidated(s.text, name))
+	return s.tailOnly || name == s.text || doublestar.MatchUnvalidated(s.text, name)
 }
 
 // Match reports whether an entry called name matches.

@@ -28,7 +28,7 @@ func TestMatchingByFolderAgreesWithMatchingWholePaths(t *testing.T) {
 	}
 	matched := 0
 	for range 20000 {
-		pattern := path("a", "*", "**", "**", "?", "*.go", "{a,b}", "{a/b,é}", "*.{go,{c,h}}", "[ab]*", `\a`)
+		pattern := path("a", "*", "**", "**", "?", "*.go", "{a,b}", "{a/b,é}", "*.{go,{c,h}}", "[ab]*", "*.g*", "a*o", `\a`)
 		if strings.HasSuffix(pattern, "**") {
 			pattern += "/*" // to doublestar, a/** also matches a
 		}

@@ -3,6 +3,7 @@ package search
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"io"
 	"os"
 
@@ -18,10 +19,10 @@ func opener(root *os.Root) func(top *os.File, dir string) (folder, error) {
 			Resolve: unix.RESOLVE_BENEATH | unix.RESOLVE_NO_SYMLINKS,
 		}
 		fd, err := restarting(func() (int, error) { return unix.Openat2(int(top.Fd()), dir+".", &how) })
-		switch err {
-		case nil:
+		switch {
+		case err == nil:
 			return &linuxFolder{fd: fd}, nil
-		case unix.ENOSYS, unix.EPERM, unix.ENAMETOOLONG, unix.EAGAIN:
+		case errors.Is(err, unix.ENOSYS), errors.Is(err, unix.EPERM), errors.Is(err, unix.ENAMETOOLONG), errors.Is(err, unix.EAGAIN):
 			// Linux before 5.6, a sandbox that forbids the call, or a path it can't take.
 			return openRootFolder(root, dir)
 		}
@@ -31,7 +32,7 @@ func opener(root *os.Root) func(top *os.File, dir string) (folder, error) {
 
 func restarting(call func() (int, error)) (int, error) {
 	for {
-		if n, err := call(); err != unix.EINTR {
+		if n, err := call(); !errors.Is(err, unix.EINTR) {
 			return n, err
 		}
 	}
@@ -102,7 +103,7 @@ type linuxFile struct {
 func (f *linuxFile) Read(p []byte) (int, error) {
 	n, err := restarting(func() (int, error) { return unix.Pread(f.fd, p, f.offset) })
 	switch {
-	case err == unix.ESPIPE || err == unix.EISDIR:
+	case errors.Is(err, unix.ESPIPE), errors.Is(err, unix.EISDIR):
 		return 0, ErrNotRegular
 	case err != nil:
 		return 0, err

@@ -84,6 +84,11 @@ func (w *worker) read(f folder, name string, scans []fileScan) error {
 	if err := win.start(); err != nil {
 		return err
 	}
+	if bytes.IndexByte(win.held, '\n') < 0 && bytes.IndexByte(win.held, '\r') >= 0 {
+		for i := range scans {
+			scans[i].tally.BareCR.add(Gap{Count: 1, First: scans[i].dir + name})
+		}
+	}
 	multiline := scans[0].Regexp.multiline // such a search shares no job
 	inLongLine := false
 	for {

@@ -21,6 +21,8 @@ type Result struct {
 	Binary int
 	// Unreadable files and folders were left out. Partial files ran into [MaxHeld].
 	Unreadable, Partial Gap
+	// BareCR files have carriage returns but no newline, so each was taken as one line.
+	BareCR Gap
 }
 
 // A File is a file that matches.
@@ -36,7 +38,7 @@ type File struct {
 	size int // what it takes out of Query.Keep
 }
 
-// A Gap counts the paths that were not fully searched, and describes the first.
+// A Gap counts the paths that a search may have missed something in, and describes the first.
 type Gap struct {
 	Count int
 	First string
@@ -94,6 +96,7 @@ func (c *collector) add(part *Result) {
 	c.sum.Binary += part.Binary
 	c.sum.Unreadable.add(part.Unreadable)
 	c.sum.Partial.add(part.Partial)
+	c.sum.BareCR.add(part.BareCR)
 	c.hold(part.Files)
 	if c.size/2 <= c.keep {
 		return

@@ -142,6 +142,17 @@ func TestLinesAndContextAreThoseOfPlainRegexp(t *testing.T) {
 	assert.Greater(t, total, 1500)
 }
 
+func TestMultilineMatchesAreCountedAsRegexpCountsThem(t *testing.T) {
+	content := "aaé ab\n\naa\xffa" + strings.Repeat("é", 100) + "ab aab"
+	s := newSearcher(t, map[string]string{"f": content})
+	for _, pattern := range []string{`^a`, `\Aa`, `\ba`, `\Ba`, `a*`, `\b`, `.`, `b.*?a`, `.ab`} {
+		re, err := Compile(pattern, false, true)
+		require.NoError(t, err)
+		want := regexp.MustCompile("(?ms)"+pattern).FindAllString(content, -1)
+		assert.Equal(t, len(want), search(t, s, Query{Path: "f", Regexp: re, Detail: Counts}).TotalCount, pattern)
+	}
+}
+
 func TestContextReachesAcrossPiecesOfAFile(t *testing.T) {
 	line := strings.Repeat("x", 399) + "\n"
 	content := strings.Repeat(line, 900) + "needle\n" + strings.Repeat(line, 900)

@@ -54,13 +54,13 @@ func parsePath(path string) ([]step, error) {
 func cutQuoted(text string, quote byte) (key, rest string, ok bool) {
 	literal := []byte{'"'}
 	for i := 0; i+1 < len(text); i++ {
-		switch c := text[i]; {
-		case c == quote:
+		switch c := text[i]; c {
+		case quote:
 			err := json.Unmarshal(append(literal, '"'), &key)
 			return key, text[i+2:], err == nil && text[i+1] == ']'
-		case c == '"':
+		case '"':
 			literal = append(literal, '\\', c)
-		case c == '\\':
+		case '\\':
 			if i++; text[i] != '\'' {
 				literal = append(literal, c)
 			}

@@ -1,0 +1,203 @@
+package fantasybatch_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"charm.land/fantasy"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	fantasybatch "github.com/toolbatch/toolbatch/adapters/fantasy"
+	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/internal/relay/relaytest"
+)
+
+var (
+	errNo    = errors.New("no")
+	errRetry = &fantasy.ProviderError{StatusCode: 503, Message: "overloaded"}
+)
+
+func TestBeforeRejectsRewritesAndStops(t *testing.T) {
+	inBothModes(t, func(t *testing.T, m mode) {
+		opts := relaytest.Options(t)
+		opts.Before = func(ctx context.Context, call *batch.Call) error {
+			switch call.ID {
+			case "0":
+				return errNo
+			case "1":
+				call.Args = bytes.Replace(call.Args, []byte(`"b"`), []byte(`"a"`), 1)
+			case "2":
+				call.Name = "Read"
+			case "3":
+				call.Name = "gone"
+				batch.Stop(ctx, nil)
+			}
+			return nil
+		}
+		calls := relaytest.Calls("Edit a 0", "Edit b 1", "Edit a 2", "Read a", "Edit a 4", "Edit a 5")
+		calls[4].Args = []byte(`{path: "a"}`) // the stop outlasts a repair
+		assert.Equal(t, "!no|ok|a=1|!tool not found: gone"+strings.Repeat("|!not run: the batch was stopped", 2),
+			m.answer(t, newAgent(t, calls, on(newFiles()), opts)))
+	})
+}
+
+func TestRepairedAndRefusedCallsKeepTheOrder(t *testing.T) {
+	inBothModes(t, func(t *testing.T, m mode) {
+		calls := relaytest.Calls("unknown", "Edit a 1", "Edit", "Edit", "Read a", "Edit a 3", "Read a", "unknown")
+		calls[2].Args = []byte(`{path: 'a', text: '2'}`)
+		calls[3].Args = []byte(`{"text":"x"}`)
+		unknown := "!tool not found: unknown. Available tools: Read, Edit"
+		assert.Equal(t, unknown+"|ok|ok|!missing required parameter: path|a=12|ok|a=123|"+unknown,
+			m.answer(t, newAgent(t, calls, on(newFiles()), nil)))
+	})
+}
+
+func TestCutOffResponseRunsNothing(t *testing.T) {
+	inBothModes(t, func(t *testing.T, m mode) {
+		files, calls := newFiles(), relaytest.Calls("Edit a 1", "Edit")
+		calls[1].Args = []byte(`{"path":"a","text":"half a fi`)
+		agent, err := fantasybatch.NewAgent(&script{calls: calls, cutOff: true}, toolsOf(true, on(files)), relaytest.Options(t))
+		require.NoError(t, err)
+		result, err := m(t.Context(), agent, nil)
+		require.NoError(t, err)
+		assert.Equal(t, 2, strings.Count(summary(result.Steps[0].Messages[1]), "token limit"))
+		assert.Empty(t, files.Text("a"))
+	})
+}
+
+func TestRetriedStepRunsItsCallsOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		files, failed := newFiles(), false
+		model := &script{calls: relaytest.EditEditRead(), breaks: []error{errRetry}}
+		result, err := newAgent(t, nil, on(files), nil).Stream(t.Context(), fantasy.AgentStreamCall{
+			Prompt:        "go",
+			ModelProvider: func() fantasy.LanguageModel { return model },
+			OnStreamFinish: func(fantasy.Usage, fantasy.FinishReason, fantasy.ProviderMetadata) error {
+				if failed {
+					return nil
+				}
+				failed = true
+				return errRetry
+			},
+		})
+		require.NoError(t, err)
+		assert.Equal(t, "ok|ok|a=12", result.Response.Content.Text())
+		assert.Equal(t, "12", files.Text("a"))
+	})
+}
+
+func TestResponseThatFantasyDropsRunsNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		files := newFiles()
+		_, err := newAgent(t, relaytest.EditEditRead(), on(files), nil).Stream(t.Context(), fantasy.AgentStreamCall{
+			Prompt: "go",
+			OnToolCall: func(call fantasy.ToolCallContent) error {
+				if call.ToolName == "Read" {
+					return errNo
+				}
+				return nil
+			},
+		})
+		require.ErrorIs(t, err, errNo)
+		time.Sleep(time.Minute)
+		assert.Empty(t, files.Text("a"))
+	})
+}
+
+func TestToolsErrorHasTheEffectThatItHasInFantasy(t *testing.T) {
+	inBothModes(t, func(t *testing.T, m mode) {
+		var texts []string
+		var errs []error
+		for _, adapted := range []bool{false, true} {
+			files := new(relaytest.Files)
+			failSecond := func(ctx context.Context, call fantasy.ToolCall) (fantasy.ToolResponse, error) {
+				if call.ID == "1" {
+					return fantasy.ToolResponse{}, errNo
+				}
+				return on(files)(ctx, call)
+			}
+			calls := relaytest.Calls("Edit a 0", "Edit a 1", "Edit a 2")
+			agent := fantasy.NewAgent(&script{calls: calls}, fantasy.WithTools(toolsOf(false, failSecond)...))
+			if adapted {
+				agent = newAgent(t, calls, failSecond, nil)
+			}
+			_, err := m(t.Context(), agent, nil)
+			texts, errs = append(texts, files.Text("a")), append(errs, err)
+		}
+		assert.Equal(t, texts[0], texts[1])
+		assert.Equal(t, errs[0], errs[1])
+	})
+}
+
+func TestResponsesPassThroughAndAfterChangesThem(t *testing.T) {
+	inBothModes(t, func(t *testing.T, m mode) {
+		var statuses [4]batch.Status
+		opts := relaytest.Options(t)
+		opts.After = func(_ context.Context, result *batch.Result) {
+			statuses[result.Call.ID[0]-'0'] = result.Status
+			if result.Call.ID == "2" {
+				result.Output.Text = "a dot: "
+			}
+		}
+		agent := newAgent(t, relaytest.Calls("Read a", "Read a", "Read a"), func(_ context.Context, call fantasy.ToolCall) (fantasy.ToolResponse, error) {
+			switch call.ID {
+			case "0":
+				return fantasy.NewTextErrorResponse("missing"), nil
+			case "1":
+				panic("oops")
+			}
+			response := fantasy.NewImageResponse([]byte{0}, "image/png")
+			response.Metadata, response.StopTurn = "meta", true
+			return response, nil
+		}, opts)
+		result, err := m(t.Context(), agent, nil)
+		require.NoError(t, err)
+		require.Len(t, result.Steps, 1)
+		assert.Equal(t, "!missing|!panic: oops|a dot: image/png", summary(result.Steps[0].Messages[1]))
+		assert.Equal(t, "meta", result.Steps[0].Content.ToolResults()[2].ClientMetadata)
+		assert.Equal(t, batch.StatusFailed, statuses[0])
+	})
+}
+
+func TestCancellationStartsNothingMore(t *testing.T) {
+	inBothModes(t, func(t *testing.T, m mode) {
+		ctx, cancel := context.WithTimeout(t.Context(), delay/2)
+		defer cancel()
+		files, start := newFiles(), time.Now()
+		result, err := m(ctx, newAgent(t, relaytest.EditEditRead(), on(files), nil), nil)
+		if err == nil {
+			assert.Len(t, result.Steps, 1, "Generate ends without reporting a tool's error")
+		} else {
+			assert.ErrorIs(t, err, context.DeadlineExceeded)
+		}
+		assert.Equal(t, delay, time.Since(start))
+		time.Sleep(time.Minute)
+		assert.Equal(t, "1", files.Text("a"), "the started edit lands")
+	})
+}
+
+func TestEventsAreDeliveredBeforeTheRunEnds(t *testing.T) {
+	inBothModes(t, func(t *testing.T, m mode) {
+		var last batch.EventType
+		opts := relaytest.Options(t)
+		opts.OnEvent = func(e batch.Event) {
+			time.Sleep(time.Second)
+			last = e.Type
+		}
+		m.answer(t, newAgent(t, relaytest.Calls("Read a", "unknown"), on(newFiles()), opts))
+		assert.Equal(t, batch.EventEnd, last)
+	})
+}
+
+func TestInvalidConfigIsAnError(t *testing.T) {
+	_, err := fantasybatch.NewAgent(nil, nil, nil)
+	require.ErrorContains(t, err, "model")
+	_, err = fantasybatch.NewAgent(new(script), nil, &batch.Options{Limit: -1})
+	require.ErrorContains(t, err, "Limit")
+}

@@ -57,7 +57,7 @@ func (s *fileScan) matchLines(piece []byte) (rest []byte) {
 		if !sure || s.listing {
 			start += bytes.LastIndexByte(piece[start:pos], '\n') + 1
 		}
-		if line := piece[start:from]; !sure && (!re.filter.Admits(line) || !re.match(re.trim(line), &s.stopped)) {
+		if line := piece[start:from]; !sure && (!scan.Admits(line) || !re.match(re.trim(line), &s.stopped)) {
 			continue
 		}
 		s.found.Count++
@@ -80,9 +80,10 @@ func (s *fileScan) matchText(text []byte) (rest []byte) {
 	if !re.seesCR {
 		text = dropCRs(text)
 	}
+	scan := re.filter.Scan(text)
 	listed, lastEnd := 0, -1
 	for from := 0; len(text) > 0 && from <= len(text) && s.wantsMore(); {
-		earliest := re.filter.Earliest(text, from)
+		earliest := scan.Earliest(from)
 		if earliest < 0 {
 			break
 		}

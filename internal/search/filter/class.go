@@ -9,7 +9,7 @@ import (
 
 // oddFolds are the long s and the Kelvin sign, which ASCII's s and k fold to.
 // Their greater width would split most case-insensitive words into scraps, so
-// needles leave them out, and text that holds one always passes.
+// needles leave them out, and the rare text that holds one is not filtered.
 var oddFolds = []rune{'\u017f', '\u212a'}
 
 // spellings returns, as ranges, the runes that the literal r matches.

@@ -4,7 +4,7 @@
 // From the parsed expression it derives needles, one of which every match must
 // hold. A needle is a literal with a set of bytes at each position, so
 // `(?i)todo` and `\d{4}-\d\d` have needles too. Needles are found by their
-// rarest byte with [bytes.IndexByte], or in one pass over the text when no byte
+// rarest byte with [bytes.IndexByte], or by a sweep over the text when no byte
 // is rare enough. What passes is then up to regexp.
 package filter
 
@@ -15,9 +15,11 @@ import (
 
 // A Filter finds the places where an expression may match. It is safe for concurrent use.
 type Filter struct {
-	first  *finder   // nil when nothing can be ruled out
-	others []*finder // what a match must hold besides
-	start  *finder   // what a match in a whole text starts with, if that is known
+	first   *finder   // nil when nothing can be ruled out
+	others  []*finder // what a match must hold besides
+	start   *finder   // what a match in a whole text starts with, if that is known
+	proves  bool      // a needle of first is a match
+	leftOut []rune    // text that holds one of these cannot be filtered
 }
 
 // ForLines returns a filter for re as it is matched against single lines, each
@@ -31,30 +33,20 @@ func ForText(re *syntax.Regexp) *Filter { return build(re, false) }
 func build(re *syntax.Regexp, lines bool) *Filter {
 	a := analysis{lines: lines}
 	known := a.of(re, edges{first: true, last: true})
-	var odd choice
-	for _, r := range a.leftOut {
-		encoding, _ := encode([]rune{r})
-		odd = append(odd, encoding...)
-	}
-
-	var f Filter
+	f := Filter{proves: known.whole && !a.loose, leftOut: a.leftOut}
 	var used []choice
 	for _, c := range known.required() {
 		if c = c.minimal(); !usable(c, lines) || slices.ContainsFunc(used, c.followsFrom) {
 			continue
 		}
 		used = append(used, c)
-		found := newFinder(slices.Concat(c, odd), lines)
-		if known.whole && !a.loose {
-			found.proofs = len(c)
-		}
-		if f.first == nil {
+		if found := newFinder(c, lines); f.first == nil {
 			f.first = found
 		} else {
 			f.others = append(f.others, found)
 		}
 	}
-	if prefix := known.prefix; !lines && odd == nil && usable(prefix, lines) {
+	if prefix := known.prefix; !lines && usable(prefix, lines) {
 		f.start = newFinder(prefix, lines)
 	}
 	return &f
@@ -83,40 +75,4 @@ func (c choice) followsFrom(other choice) bool {
 func (f *Filter) Selective() bool {
 	const perByte = 0.001
 	return f.first != nil && f.first.needles.chance() < perByte
-}
-
-// Admits reports whether text, in which [Scan.Next] found a place, also holds
-// the rest of what a match needs.
-func (f *Filter) Admits(text []byte) bool {
-	for _, other := range f.others {
-		if pos, _ := other.sweep(text, 0); pos < 0 {
-			return false
-		}
-	}
-	return true
-}
-
-// Earliest returns a position, at or after from, before which no match in a
-// whole text can start. It returns -1 if there can be no more matches.
-func (f *Filter) Earliest(text []byte, from int) int {
-	if f.first == nil {
-		return from
-	}
-	if from == 0 { // the quickest way to rule out a whole text
-		scan := f.Scan(text)
-		if pos, _ := scan.Next(0); pos < 0 {
-			return -1
-		}
-	}
-	if f.start != nil {
-		pos, _ := f.start.sweep(text, from)
-		if pos < 0 {
-			return -1
-		}
-		from = max(from, pos-maxNeedleLen)
-	}
-	if pos, _ := f.first.sweep(text, from); pos < 0 || !f.Admits(text[from:]) {
-		return -1
-	}
-	return from
 }

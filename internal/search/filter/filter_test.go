@@ -31,7 +31,7 @@ func passed(f *Filter, text []byte, dense bool) map[int]bool {
 		}
 		start := bytes.LastIndexByte(text[:pos], '\n') + 1
 		from = pos + bytes.IndexByte(text[pos:], '\n') + 1
-		if f.Admits(text[start:from]) {
+		if scan.Admits(text[start:from]) {
 			lines[bytes.Count(text[:pos], []byte("\n"))] = sure
 		}
 	}
@@ -57,9 +57,9 @@ func agree(t *testing.T, pattern, text string) (matched int) {
 			}
 		}
 	}
-	from := 0
+	from, scan := 0, forText.Scan([]byte(text))
 	for _, at := range re.FindAllStringIndex(text, -1) {
-		if earliest := forText.Earliest([]byte(text), from); earliest < from || earliest > at[0] {
+		if earliest := scan.Earliest(from); earliest < from || earliest > at[0] {
 			t.Fatalf("%q loses the match at %d of %q", pattern, at[0], text)
 		}
 		from = at[1]
@@ -128,7 +128,7 @@ func sample(r *rand.Rand, re *syntax.Regexp, out *strings.Builder) {
 
 func TestNoLineThatRegexpMatchesIsRuledOut(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	matched, filtered := 0, 0
+	matched, filtered, leaping := 0, 0, 0
 	const rounds = 8000
 	for range rounds {
 		alphabet := make([]string, 2+r.IntN(5))
@@ -149,12 +149,14 @@ func TestNoLineThatRegexpMatchesIsRuledOut(t *testing.T) {
 			}
 		}
 		matched += agree(t, pattern, text.String())
-		if ForLines(tree).first != nil {
+		if first := ForLines(tree).first; first != nil {
 			filtered++
+			leaping += min(first.stride, 1)
 		}
 	}
 	assert.Greater(t, matched, rounds, "the cases must hold matches")
 	assert.Greater(t, filtered, rounds/2, "the cases must have needles")
+	assert.Greater(t, leaping, rounds/10, "the cases must have long needles")
 }
 
 func TestPatternsPastEveryLimitLoseNothing(t *testing.T) {
@@ -191,8 +193,9 @@ func TestUsualPatternsRuleOutOtherLines(t *testing.T) {
 func TestEarliestSkipsTextInWhichNoMatchCanStart(t *testing.T) {
 	f := ForText(parse(t, `(?ms)^type.*?Mutex`))
 	filler := strings.Repeat("x\n", 500)
-	assert.InDelta(t, len(filler), f.Earliest([]byte(filler+"type Mutex"), 0), maxNeedleLen)
-	assert.Equal(t, -1, f.Earliest([]byte("Mutex"+filler+"type"), 0))
+	inOrder, reversed := f.Scan([]byte(filler+"type Mutex")), f.Scan([]byte("Mutex"+filler+"type"))
+	assert.InDelta(t, len(filler), inOrder.Earliest(0), maxNeedleLen)
+	assert.Equal(t, -1, reversed.Earliest(0))
 }
 
 func FuzzFilterAgreesWithRegexp(f *testing.F) {

@@ -9,7 +9,6 @@ import (
 // A finder looks for the needles of one choice.
 type finder struct {
 	needles choice
-	proofs  int     // finding one of the first so many needles proves a match
 	probes  []probe // nil when a sweep is faster
 	sweeper
 }
@@ -24,7 +23,7 @@ type place struct{ needle, offset int }
 
 const maxProbes = 8
 
-// Costs, in units of what a sweep spends on a byte.
+// Costs, in units of what a sweep spends on a byte that it looks at.
 const (
 	passCost = 0.06 // IndexByte passes over a byte
 	missCost = 40   // IndexByte stops for nothing
@@ -51,7 +50,7 @@ func newFinder(needles choice, lines bool) *finder {
 			}
 			f.probes[p].places = append(f.probes[p].places, place{i, offset})
 		}
-		if cost > 1 || len(f.probes) > maxProbes {
+		if cost > f.cost || len(f.probes) > maxProbes {
 			f.probes = nil
 			break
 		}
@@ -74,40 +73,46 @@ func (f *finder) addedCost(s *byteSet) (cost float64) {
 }
 
 // skip finds the next needle by its rare byte, or gives up and sets s.dense.
-func (s *Scan) skip(from int) (pos, needle int) {
-	s.dense = s.dense || s.finder.probes == nil
-	first := hit{pos: len(s.text)}
-	for i := 0; i < len(s.finder.probes) && !s.dense; i++ {
-		if s.ahead[i].pos < from {
-			s.ahead[i] = s.follow(&s.finder.probes[i], from)
+func (s *Scan) skip(from int) int {
+	probes := s.filter.first.probes
+	s.dense = s.dense || probes == nil
+	first := len(s.text)
+	for i := 0; i < len(probes) && !s.dense; i++ {
+		if s.ahead[i] < from {
+			s.ahead[i] = s.follow(&probes[i], from)
 		}
-		if s.ahead[i].pos < first.pos {
-			first = s.ahead[i]
-		}
+		first = min(first, s.ahead[i])
 	}
-	if first.pos == len(s.text) {
-		return -1, 0
+	if first == len(s.text) {
+		return -1
 	}
-	return first.pos, first.needle
+	return first
 }
 
-func (s *Scan) follow(p *probe, pos int) hit {
+func (s *Scan) follow(p *probe, pos int) int {
 	const patience = 1024 // bytes
-	text, needles := s.text, s.finder.needles
+	text, f := s.text, s.filter.first
 	for ; ; pos++ {
 		skipped := bytes.IndexByte(text[pos:], p.rare)
 		if skipped < 0 {
-			return hit{pos: len(text)}
+			return len(text)
 		}
-		pos += skipped
-		for _, at := range p.places {
-			if needles[at.needle].at(text, pos-at.offset) {
-				return hit{pos, at.needle}
-			}
+		if pos += skipped; f.anyAt(p.places, text, pos) {
+			return pos
 		}
-		if s.misses++; s.misses*missCost > pos+patience {
+		if s.misses++; float64(s.misses)*missCost > f.cost*float64(pos+patience) {
 			s.dense = true
-			return hit{pos: len(text)}
+			return len(text)
 		}
 	}
+}
+
+// anyAt reports whether text[pos] is one of the places in a needle.
+func (f *finder) anyAt(places []place, text []byte, pos int) bool {
+	for _, at := range places {
+		if f.needles[at.needle].at(text, pos-at.offset) {
+			return true
+		}
+	}
+	return false
 }

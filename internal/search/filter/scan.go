@@ -1,24 +1,29 @@
 package filter
 
+import (
+	"bytes"
+	"slices"
+)
+
 // A Scan is one pass of a [Filter] over a text.
 type Scan struct {
-	finder *finder
+	filter *Filter
 	text   []byte
-	ahead  [maxProbes]hit // the next hit of each probe
+	ahead  [maxProbes]int // the next hit of each probe, or the end of the text
 	misses int            // rare bytes that were no part of a needle
 	dense  bool           // the rare bytes have proved common here
 }
 
-type hit struct {
-	pos    int // past the text when there is none
-	needle int
-}
+var passAll Filter
 
 // Scan starts a pass over text.
 func (f *Filter) Scan(text []byte) Scan {
-	s := Scan{finder: f.first, text: text}
+	if slices.ContainsFunc(f.leftOut, func(r rune) bool { return bytes.Contains(text, []byte(string(r))) }) {
+		f = &passAll
+	}
+	s := Scan{filter: f, text: text}
 	for i := range s.ahead {
-		s.ahead[i].pos = -1
+		s.ahead[i] = -1
 	}
 	return s
 }
@@ -30,12 +35,45 @@ func (s *Scan) Next(from int) (pos int, sure bool) {
 	if from >= len(s.text) {
 		return -1, false
 	}
-	if s.finder == nil {
+	if s.filter.first == nil {
 		return from, false
 	}
-	pos, needle := s.skip(from)
-	if s.dense {
-		pos, needle = s.finder.sweep(s.text, from)
+	if pos = s.skip(from); s.dense {
+		pos = s.filter.first.sweep(s.text, from)
 	}
-	return pos, pos >= 0 && needle < s.finder.proofs
+	return pos, pos >= 0 && s.filter.proves
+}
+
+// Admits reports whether a part of the text, in which [Scan.Next] found a place,
+// also holds the rest of what a match needs.
+func (s *Scan) Admits(part []byte) bool {
+	for _, other := range s.filter.others {
+		if other.sweep(part, 0) < 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// Earliest serves a filter made by [ForText]. It returns a position, at or after
+// from, before which no match can start, or -1 if there can be no more matches.
+// From must not decrease from call to call.
+func (s *Scan) Earliest(from int) int {
+	if s.filter.first == nil {
+		return from
+	}
+	if pos, _ := s.Next(from); pos < 0 {
+		return -1
+	}
+	if s.filter.start != nil {
+		pos := s.filter.start.sweep(s.text, from)
+		if pos < 0 {
+			return -1
+		}
+		from = max(from, pos-maxNeedleLen)
+	}
+	if s.filter.first.sweep(s.text, from) < 0 || !s.Admits(s.text[from:]) {
+		return -1
+	}
+	return from
 }

@@ -14,6 +14,10 @@ type sweeper struct {
 	ends    uint64      // the bits that show a complete fit
 	width   int         // of a slot
 	slots   [][]place   // for each slot its needles, and the last offset watched in each
+	cost    float64     // for each byte of text
+
+	stride  int    // between the samples of a leap; 0 if the needles don't suit one
+	sampled uint64 // the bits at which a sample can end
 }
 
 const (
@@ -23,7 +27,7 @@ const (
 
 func newSweeper(needles choice) sweeper {
 	s := sweeper{slots: make([][]place, min(len(needles), maxSlots))}
-	s.width = 64 / len(s.slots)
+	s.cost, s.width = 1, 64/len(s.slots)
 	watched := s.width - (step - 1)
 	fits := make([]byteSet, 64)
 	for i, n := range needles {
@@ -53,6 +57,7 @@ func newSweeper(needles choice) sweeper {
 			}
 		}
 	}
+	s.planLeaps(needles, fits)
 	return s
 }
 
@@ -68,7 +73,10 @@ func (n *needle) rarestPart(size int) int {
 }
 
 // sweep returns a position inside the first needle at or after from, or -1.
-func (f *finder) sweep(text []byte, from int) (pos, needle int) {
+func (f *finder) sweep(text []byte, from int) int {
+	if f.stride > 0 {
+		return f.leap(text, from)
+	}
 	var state uint64 // whatever came before is taken to fit
 	for next := from; next < len(text); {
 		var taken int
@@ -80,21 +88,24 @@ func (f *finder) sweep(text []byte, from int) (pos, needle int) {
 			state, taken = f.advance(state, padded[:])
 		}
 		next += taken
-		pos = -1
+		pos := -1
 		for fits := f.ends &^ state; fits != 0; fits &= fits - 1 {
-			bit := bits.TrailingZeros64(fits)
-			last := next - 1 - (bit%f.width - (f.width - step))
-			for _, at := range f.slots[bit/f.width] {
-				if (pos < 0 || last < pos) && f.needles[at.needle].at(text, last-at.offset) {
-					pos, needle = last, at.needle
-				}
+			slot, ahead := f.locate(fits)
+			if last := next - 1 + ahead; (pos < 0 || last < pos) && f.anyAt(slot, text, last) {
+				pos = last
 			}
 		}
 		if pos >= 0 {
-			return pos, needle
+			return pos
 		}
 	}
-	return -1, 0
+	return -1
+}
+
+// locate returns the slot of the lowest bit in fits, and how far its part goes on past that bit.
+func (s *sweeper) locate(fits uint64) (slot []place, ahead int) {
+	bit := bits.TrailingZeros64(fits)
+	return s.slots[bit/s.width], s.width - step - bit%s.width
 }
 
 // advance takes steps until something fits or less than a step is left.

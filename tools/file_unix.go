@@ -1,0 +1,29 @@
+//go:build unix
+
+package tools
+
+import (
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+// neverWait keeps an open from hanging on a pipe that took a file's place.
+const neverWait = syscall.O_NONBLOCK | syscall.O_NOCTTY
+
+func (f *regularFile) hardLinked() bool {
+	return f.info.Sys().(*syscall.Stat_t).Nlink > 1
+}
+
+// copyMetadata gives dst the owner, extended attributes and mode of f.
+func (f *regularFile) copyMetadata(dst *os.File) error {
+	owner := f.info.Sys().(*syscall.Stat_t)
+	if err := dst.Chown(int(owner.Uid), int(owner.Gid)); err != nil {
+		return err
+	}
+	if err := copyAttributes(dst, f.File); err != nil {
+		return err
+	}
+	// Last, since a change of owner clears the setuid bit.
+	return dst.Chmod(f.info.Mode() &^ fs.ModeType)
+}

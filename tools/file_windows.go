@@ -1,0 +1,20 @@
+package tools
+
+import (
+	"os"
+
+	"golang.org/x/sys/windows"
+)
+
+// Pipes do not live in folders here, and os.Root refuses the names of devices.
+const neverWait = 0
+
+func (f *regularFile) hardLinked() bool {
+	var info windows.ByHandleFileInformation
+	err := windows.GetFileInformationByHandle(windows.Handle(f.Fd()), &info)
+	return err != nil || info.NumberOfLinks > 1
+}
+
+// copyMetadata does nothing: the mode holds only the read-only flag, which a
+// writable file lacks, and dst takes its access list from the folder.
+func (f *regularFile) copyMetadata(*os.File) error { return nil }

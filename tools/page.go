@@ -1,0 +1,168 @@
+package tools
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	maxPageBytes = 128 << 10
+	maxPageLine  = 2000 // bytes, unless the line is asked for alone
+)
+
+// A page is the numbered lines that one Read shows.
+type page struct {
+	first, limit int
+	countRest    bool // whether the file is small enough to count its lines
+
+	next     int // the line after the page, or 0 at the end of the file
+	out      strings.Builder
+	cutLines bool
+	garbled  bool
+}
+
+// render returns the page and its notes. size is a hint.
+func (p *page) render(r *bufio.Reader, size int64) (string, error) {
+	skipped, err := skipLines(r, p.first-1)
+	if err != nil {
+		return "", err
+	}
+	p.out.Grow(int(min(size+size/3+64, int64(min(p.limit, maxPageBytes))*64, maxPageBytes)))
+	width := maxPageLine
+	if p.limit == 1 {
+		width = maxPageBytes
+	}
+	shown := 0
+	for ; ; shown++ {
+		if _, err := r.Peek(1); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return "", err
+		}
+		if shown == p.limit || p.out.Len() >= maxPageBytes {
+			p.next = p.first + shown
+			break
+		}
+		line, length, err := readLine(r, width)
+		if err != nil {
+			return "", err
+		}
+		p.addLine(p.first+shown, line, length)
+	}
+	switch {
+	case shown == 0 && skipped == 0:
+		return "[The file is empty.]", nil
+	case shown == 0:
+		return fmt.Sprintf("[The file ends at line %d, before offset %d.]", skipped, p.first), nil
+	}
+	err = p.addNotes(r)
+	return p.out.String(), err
+}
+
+func (p *page) addLine(number int, line []byte, length int64) {
+	var buf [20]byte
+	digits := strconv.AppendInt(buf[:0], int64(number), 10)
+	p.out.WriteString("      "[min(len(digits), 6):])
+	p.out.Write(digits)
+	p.out.WriteByte('\t')
+	if utf8.Valid(line) {
+		p.out.Write(line)
+	} else {
+		p.garbled = true
+		p.out.WriteString(string(bytes.Runes(line)))
+	}
+	if rest := length - int64(len(line)); rest > 0 {
+		p.cutLines = true
+		fmt.Fprintf(&p.out, "… [%d more bytes]", rest)
+	}
+	p.out.WriteByte('\n')
+}
+
+func (p *page) addNotes(r *bufio.Reader) error {
+	if p.garbled {
+		p.out.WriteString("[The file is not UTF-8: each \uFFFD stands for a byte in another encoding, such as Latin-1.]\n")
+	}
+	if p.cutLines && p.limit == 1 {
+		p.out.WriteString("[The line is too long to show whole. Grep can search all of it.]\n")
+	} else if p.cutLines {
+		p.out.WriteString("[Long lines were cut. To see more of one, Read it alone, with its number as offset and limit=1.]\n")
+	}
+	if p.next == 0 {
+		return nil
+	}
+	fmt.Fprintf(&p.out, "[Lines %d-%d", p.first, p.next-1)
+	if p.countRest {
+		rest, err := skipLines(r, -1)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(&p.out, " of %d", p.next-1+rest)
+	}
+	fmt.Fprintf(&p.out, ". To go on, Read with offset=%d.]\n", p.next)
+	return nil
+}
+
+// skipLines discards n lines, or all if n is negative, and returns how many there were.
+func skipLines(r *bufio.Reader, n int) (skipped int, err error) {
+	for inLine := false; skipped != n; {
+		if _, err := r.Peek(1); errors.Is(err, io.EOF) {
+			if inLine {
+				skipped++
+			}
+			break
+		} else if err != nil {
+			return 0, err
+		}
+		chunk, _ := r.Peek(r.Buffered())
+		count := bytes.Count(chunk, lf)
+		if n >= 0 && count >= n-skipped {
+			for ; skipped < n; skipped++ {
+				_, _ = r.ReadSlice('\n') // it is in the buffer
+			}
+			break
+		}
+		skipped, inLine = skipped+count, chunk[len(chunk)-1] != '\n'
+		_, _ = r.Discard(len(chunk))
+	}
+	return skipped, nil
+}
+
+// readLine consumes a line, and returns its length and at most width bytes of
+// it, both without the line end. The bytes are valid until the next read.
+func readLine(r *bufio.Reader, width int) (line []byte, length int64, err error) {
+	line, more, err := r.ReadLine()
+	length = int64(len(line))
+	if more {
+		line = bytes.Clone(line)
+	}
+	for more && err == nil {
+		var part []byte
+		part, more, err = r.ReadLine()
+		if length += int64(len(part)); len(line) <= width {
+			line = append(line, part...)
+		}
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, 0, err
+	}
+	return cutAtRune(line, width), length, nil
+}
+
+// cutAtRune returns at most n bytes from the start of data, without splitting a character.
+func cutAtRune(data []byte, n int) []byte {
+	if len(data) <= n {
+		return data
+	}
+	for i := n; i > max(n-utf8.UTFMax, 0); i-- {
+		if utf8.RuneStart(data[i]) {
+			return data[:i]
+		}
+	}
+	return data[:n]
+}

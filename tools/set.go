@@ -1,0 +1,146 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/pathlock"
+	"github.com/toolbatch/toolbatch/preflight"
+)
+
+// ErrClosed is the error of a call after [Set.Close], and is wrapped by that of a call which Close stopped.
+var ErrClosed = errors.New("the tool set is closed")
+
+// Options configure a [Set]. Nil and the zero value give Read, Glob, Grep, Write and Edit.
+type Options struct {
+	// ReadOnly leaves out Write and Edit. It does not restrict the tools of [Add].
+	ReadOnly bool
+	// Bash adds the shell. Its commands start in the root but are not confined
+	// to it, and see the environment of this process. It cannot go with ReadOnly.
+	Bash bool
+
+	// Locker and Instructions are as in [batch.Options]. Set them here and not
+	// there, so that direct calls of [Set.Dispatch] share them with the executors.
+	// By default the Locker is that of the process, and the set has one loader.
+	Locker       pathlock.Locker
+	Instructions *preflight.Loader
+}
+
+// A Set is the tools for one folder. It is safe for concurrent use, and any
+// number of agents may share it.
+type Set struct {
+	root    *os.Root // its Name is resolved
+	opts    Options
+	ledgers *ledgers
+
+	closing context.Context
+	stop    context.CancelFunc
+	busy    sync.WaitGroup
+
+	mu    sync.RWMutex // guards tools, and orders busy.Add before Close
+	tools []*entry
+}
+
+// Open returns the tools for the folder root, which must exist. A relative or
+// empty root starts at the working directory. opts may be nil. The caller must
+// close the set.
+func Open(root string, opts *Options) (*Set, error) {
+	s := &Set{ledgers: new(ledgers)}
+	if opts != nil {
+		s.opts = *opts
+	}
+	if s.opts.ReadOnly && s.opts.Bash {
+		return nil, errors.New("tools: a set with Bash cannot be ReadOnly")
+	}
+	if err := s.openRoot(root); err != nil {
+		return nil, fmt.Errorf("tools: root: %w", err)
+	}
+	s.closing, s.stop = context.WithCancel(context.Background())
+	if err := s.addBuiltIn(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func (s *Set) openRoot(dir string) error {
+	dir, err := preflight.ResolveRoot(dir)
+	if err != nil {
+		return err
+	}
+	// The final dot makes a pipe fail here, where OpenRoot would wait for a writer.
+	if _, err := os.Stat(dir + string(filepath.Separator) + "."); err != nil {
+		return err
+	}
+	if s.opts.Instructions == nil {
+		if s.opts.Instructions, err = preflight.NewLoader(dir, nil); err != nil {
+			return err
+		}
+	}
+	s.root, err = os.OpenRoot(dir)
+	return err
+}
+
+func (s *Set) addBuiltIn() error {
+	errs := []error{
+		Add(s, readTool),
+		s.addSearch(),
+	}
+	if !s.opts.ReadOnly {
+		errs = append(errs, Add(s, writeTool), Add(s, editTool))
+	}
+	if s.opts.Bash {
+		errs = append(errs, s.addBash())
+	}
+	return errors.Join(errs...)
+}
+
+// Options returns new options for an executor of this set:
+//
+//	exec, err := batch.New(set.Dispatch, set.Options())
+//
+// Root, Locker and Instructions are the set's. Tools is [batch.DefaultTools]
+// with the set's own declarations on top, which check a call's arguments before
+// Before sees it. The caller may fill in the other fields, and add to Tools.
+func (s *Set) Options() *batch.Options {
+	declared := batch.DefaultTools()
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if s.opts.ReadOnly {
+		refuse := func(call batch.Call) (batch.Access, error) { return batch.Access{}, s.unknown(call.Name) }
+		declared[writeTool.Name], declared[editTool.Name] = refuse, refuse
+	}
+	for _, tool := range s.tools {
+		declared[tool.Name] = tool.declare
+	}
+	return &batch.Options{Root: s.root.Name(), Tools: declared, Locker: s.opts.Locker, Instructions: s.opts.Instructions}
+}
+
+// Definitions returns the name, description and JSON Schema of each tool, in a
+// fixed order: the built-in tools, then the host's as they were added.
+func (s *Set) Definitions() []batch.Definition {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	definitions := make([]batch.Definition, len(s.tools))
+	for i, tool := range s.tools {
+		definitions[i] = tool.Definition
+		definitions[i].Schema = slices.Clone(tool.Schema)
+	}
+	return definitions
+}
+
+// Close cancels the running calls, kills what Bash has started, and waits for
+// both, so a tool of the set must not call it. A write that it cancels is done
+// whole or not at all. Later calls fail with [ErrClosed]. A second Close does nothing.
+func (s *Set) Close() error {
+	s.mu.Lock()
+	s.stop()
+	s.mu.Unlock()
+	s.busy.Wait()
+	return s.root.Close()
+}

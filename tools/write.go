@@ -1,0 +1,109 @@
+package tools
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"unicode/utf8"
+
+	"github.com/toolbatch/toolbatch/batch"
+)
+
+// ErrChanged is wrapped by the error of a Write or an Edit that would have undone somebody else's change.
+var ErrChanged = errors.New("the file has changed")
+
+type writeArgs struct {
+	FilePath string `json:"file_path" alias:"path" minLength:"1" jsonschema:"The file, absolute or relative to the working folder."`
+	Content  string `json:"content" jsonschema:"The whole new content."`
+}
+
+var writeTool = Tool[writeArgs]{
+	Name: "Write",
+	Description: "Creates a file in the working folder, with any missing folders, or replaces all of its content. " +
+		"It refuses a file that has changed since you last read or wrote it. To change part of a file, use Edit.",
+	Access: func(args writeArgs) (batch.Access, error) { return oneFile(batch.KindWrite, args.FilePath) },
+	Run: func(ctx context.Context, args writeArgs, files Files) (batch.Output, error) {
+		verb, err := writeFile(ctx, files, []byte(args.Content))
+		if err != nil {
+			return batch.Output{}, fileError(args.FilePath, err)
+		}
+		return batch.Output{Text: fmt.Sprintf("%s %q (%s).", verb, args.FilePath, counted(len(args.Content), "byte", "bytes"))}, nil
+	},
+}
+
+func writeFile(ctx context.Context, files Files, data []byte) (verb string, err error) {
+	name := files.Writes[0]
+	// Opening for writing asks the system for permission, which a rename would not.
+	old, err := openRegular(files.Root, name, os.O_RDWR)
+	if errors.Is(err, fs.ErrNotExist) {
+		info, err := createFile(ctx, files.Root, name, data)
+		if err == nil {
+			files.seen.note(sighting{name: name, version: versionOf(data, info)})
+		}
+		return "Created", err
+	}
+	if err != nil {
+		return "", err
+	}
+	defer old.Close()
+
+	var before version
+	seen, known := files.seen.last(files.Root, name)
+	if known || old.hardLinked() {
+		if before, err = newVersionReader(old).finish(); err != nil {
+			return "", err
+		}
+	}
+	switch {
+	case known && seen.version != before:
+		return "", fmt.Errorf("%w since you last read or wrote it, so it was not written; Read it again, and keep those changes", ErrChanged)
+	case seen.unread > 0:
+		return "", fmt.Errorf("%w and you have not read all of it since, so it was not written; Read it from offset=%d to the end, or use Edit",
+			ErrChanged, seen.unread)
+	}
+	if err := checkNotGarbled(old, data); err != nil {
+		return "", err
+	}
+	return "Replaced", files.save(ctx, old, before, data, 0)
+}
+
+// checkNotGarbled refuses to store the stand-ins that Read showed for bytes which are not UTF-8.
+func checkNotGarbled(old *regularFile, data []byte) error {
+	if !bytes.Contains(data, []byte("\uFFFD")) || old.info.Size() > maxHashed {
+		return nil
+	}
+	raw, err := old.head(maxHashed)
+	if err != nil {
+		return err
+	}
+	if doc, err := parseDocument(raw); err == nil && !utf8.Valid(doc.text) {
+		return errors.New("the file is not UTF-8, and the \uFFFD in content would destroy the characters that it stands for; " +
+			"spell them out, or use Edit")
+	}
+	return nil
+}
+
+// save replaces the content of the call's file, and notes that the agent did.
+func (files Files) save(ctx context.Context, old *regularFile, before version, data []byte, unread int) error {
+	name, linked := files.Writes[0], old.hardLinked()
+	info, err := replaceFile(ctx, files.Root, name, old, data)
+	if err != nil {
+		return err
+	}
+	after := versionOf(data, info)
+	if linked {
+		files.seen.noteLinks(files.Root, name, before, after)
+	}
+	files.seen.note(sighting{name: name, version: after, unread: unread})
+	return nil
+}
+
+func counted(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}

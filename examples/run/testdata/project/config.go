@@ -1,0 +1,6 @@
+package main
+
+import "time"
+
+const timeout = 5 * time.Second
+const retries = 1

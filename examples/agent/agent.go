@@ -89,7 +89,7 @@ func (a *agent) converse(ctx context.Context, c *conversation, prompt string) (s
 			c.tell(entry.String())
 		}
 		stream := a.messages.NewStreaming(ctx, anthropic.MessageNewParams{
-			Model: anthropic.Model(a.model), MaxTokens: 16_000,
+			Model: a.model, MaxTokens: 16_000,
 			System: []anthropic.TextBlockParam{{Text: system}}, Tools: offered, Messages: c.history,
 		})
 		var text strings.Builder

@@ -1,0 +1,139 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/toolbatch/toolbatch/batch"
+)
+
+const maxWaitSeconds = 24 * 60 * 60
+
+type taskArgs struct {
+	Description  string `json:"description" jsonschema:"What the task is, in a few words."`
+	Prompt       string `json:"prompt" jsonschema:"The whole brief, including what to report. The agent sees nothing of this conversation."`
+	SubagentType string `json:"subagent_type" jsonschema:"The kind of agent."`
+}
+
+type waitArgs struct {
+	IDs            []string `json:"ids,omitempty" jsonschema:"The tasks to wait for. Default: every task whose report you have not seen."`
+	Mode           string   `json:"mode,omitempty" enum:"all,any" jsonschema:"Wait for all of them (the default), or for any one."`
+	MinCompleted   int      `json:"min_completed,omitempty" minimum:"0" jsonschema:"Return once this many have ended. Takes precedence over mode."`
+	TimeoutSeconds *float64 `json:"timeout_seconds,omitempty" minimum:"0" jsonschema:"The longest time to wait. 0 returns at once."`
+}
+
+type stopArgs struct {
+	IDs []string `json:"ids,omitempty" jsonschema:"The tasks to stop. Default: all that are running."`
+}
+
+func (m *member) task(ctx context.Context, args taskArgs) (batch.Output, error) {
+	kind, err := m.team.kind(args.SubagentType)
+	if err != nil {
+		return batch.Output{}, err
+	}
+	// Ids, and the last place under MaxRunning, go to the calls in source order.
+	if err := batch.AwaitEarlier(ctx); err != nil {
+		return batch.Output{}, err
+	}
+	status, err := m.start(ctx, kind, args)
+	if err != nil {
+		return batch.Output{}, err
+	}
+	text := fmt.Sprintf("Started %s in the background. Call TaskWait for its report.", status.ID)
+	return batch.Output{Text: text, Value: []Status{status}}, nil
+}
+
+func (m *member) wait(ctx context.Context, args waitArgs) (batch.Output, error) {
+	t := m.team
+	timeout := t.opts.WaitTimeout
+	if args.TimeoutSeconds != nil {
+		timeout = time.Duration(min(*args.TimeoutSeconds, maxWaitSeconds) * float64(time.Second))
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delegates, err := m.find(args.IDs, func(d *delegate) bool { return !d.read })
+	if err != nil {
+		return batch.Output{}, err
+	}
+	need := len(delegates)
+	if args.Mode == "any" {
+		need = 1
+	}
+	need = min(cmp.Or(args.MinCompleted, need), len(delegates))
+	limited, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	if m.await(limited, delegates, need) {
+		return m.reports(delegates, "There is no task to wait for."), nil
+	}
+	if err := ctx.Err(); err != nil {
+		return listing(delegates), err
+	}
+	out := m.reports(delegates, "")
+	out.Text = fmt.Sprintf("Timed out after %v, with %d of %d ended. The rest go on.\n\n%s",
+		timeout, countSettled(delegates), len(delegates), out.Text)
+	return out, nil
+}
+
+func (m *member) list(context.Context, struct{}) (batch.Output, error) {
+	m.team.mu.Lock()
+	defer m.team.mu.Unlock()
+	return listing(m.delegates), nil
+}
+
+func (m *member) stop(ctx context.Context, args stopArgs) (batch.Output, error) {
+	m.team.mu.Lock()
+	defer m.team.mu.Unlock()
+	delegates, err := m.find(args.IDs, func(d *delegate) bool { return d.State == Running })
+	if err != nil {
+		return batch.Output{}, err
+	}
+	for _, d := range delegates {
+		d.stop()
+	}
+	if !m.await(ctx, delegates, len(delegates)) {
+		return listing(delegates), ctx.Err()
+	}
+	return m.reports(delegates, "No task is running."), nil
+}
+
+// await reports whether need of m's delegates settled before ctx ended.
+// It needs the team's mutex, and lets go of it while it waits.
+func (m *member) await(ctx context.Context, delegates []*delegate, need int) bool {
+	for countSettled(delegates) < need {
+		if ctx.Err() != nil {
+			return false
+		}
+		if m.changed == nil {
+			m.changed = make(chan struct{})
+		}
+		changed := m.changed
+		m.team.mu.Unlock()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+		m.team.mu.Lock()
+	}
+	return true
+}
+
+// reports hands the model the reports that are ready.
+func (m *member) reports(delegates []*delegate, ifNone string) batch.Output {
+	parts := make([]string, len(delegates))
+	for i, d := range delegates {
+		d.read = d.State != Running
+		parts[i] = d.withReport(m.team.opts.MaxReport)
+	}
+	return batch.Output{Text: cmp.Or(strings.Join(parts, "\n\n"), ifNone), Value: statuses(delegates)}
+}
+
+func listing(delegates []*delegate) batch.Output {
+	lines := make([]string, len(delegates))
+	for i, d := range delegates {
+		lines[i] = d.String()
+	}
+	return batch.Output{Text: cmp.Or(strings.Join(lines, "\n"), "There are no tasks."), Value: statuses(delegates)}
+}

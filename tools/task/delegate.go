@@ -1,0 +1,190 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+
+	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/preflight"
+)
+
+// ErrStopped is the cause with which a stopped delegate's context ends.
+var ErrStopped = errors.New("the delegate was stopped")
+
+// A delegate is the record of one sub-agent. The team's mutex guards it.
+type delegate struct {
+	Status
+	self    *member                 // nil once settled
+	cancel  context.CancelCauseFunc // nil once settled
+	settled chan struct{}
+	read    bool // the model has seen its report
+}
+
+type outcome struct {
+	report string
+	err    error
+}
+
+// start starts a delegate of m's, for the Task call that was given ctx.
+func (m *member) start(ctx context.Context, kind Kind, args taskArgs) (Status, error) {
+	t := m.team
+	self := &member{team: t, depth: m.depth + 1}
+	self.grant = m.narrow(kind, self.depth < t.opts.MaxDepth, t.base.Tools)
+
+	t.mu.Lock()
+	switch {
+	case m.closed:
+		t.mu.Unlock()
+		return Status{}, errors.New("no task can start, since the agent is shutting down")
+	case t.running >= t.opts.MaxRunning:
+		t.mu.Unlock()
+		return Status{}, fmt.Errorf("%d tasks are running, which is the limit. Wait for one with TaskWait or stop one with TaskStop, then try again", t.opts.MaxRunning)
+	}
+	t.running++
+	t.started++
+	status := Status{ID: fmt.Sprint("task-", t.started), Kind: kind.Name, Description: cut(args.Description, maxDescription), State: Running}
+	own, cancel := context.WithCancelCause(batch.Detach(ctx))
+	d := &delegate{Status: status, self: self, cancel: cancel, settled: make(chan struct{})}
+	m.delegates = append(m.delegates, d)
+	t.mu.Unlock()
+
+	release := func() {}
+	if !self.readOnly {
+		release = batch.Started(ctx)
+	}
+	agent := &Agent{
+		ID: status.ID, Kind: kind.Name, Description: args.Description, Prompt: args.Prompt, Depth: self.depth,
+		Tools: slices.Clone(self.tools), ReadOnly: self.readOnly, Transcript: new(preflight.Transcript),
+	}
+	go func() {
+		state, result := d.supervise(own, self, agent)
+		m.settle(d, state, result, release)
+	}()
+	return status, nil
+}
+
+// supervise runs the delegate, and returns when all that it began has ended.
+func (d *delegate) supervise(ctx context.Context, self *member, agent *Agent) (State, outcome) {
+	t := self.team
+	returned := make(chan outcome, 1)
+	go self.run(ctx, agent, returned)
+	state := Stopped
+	select {
+	case result := <-returned:
+		returned <- result
+		if ctx.Err() == nil {
+			state = Failed
+		}
+	case <-ctx.Done():
+	}
+	t.mu.Lock()
+	d.stop()
+	t.mu.Unlock()
+
+	// The executor gives up on a call after one Grace; Run has another in which to return.
+	patience := 2 * t.base.Grace
+	late, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	drained := make(chan struct{})
+	go func() {
+		self.calls.Wait()
+		close(drained)
+	}()
+	self.stopDelegates()
+	result, ok := receive(late, returned)
+	if !ok {
+		return Stopped, outcome{err: fmt.Errorf("%w, but had not returned after %v", ErrStopped, patience)}
+	}
+	if _, ok := receive(late, drained); !ok {
+		result.err = errors.Join(result.err, errors.New("a tool call was still running, and its outcome is unknown"))
+	}
+	if state == Failed && result.err == nil {
+		state = Completed
+	}
+	return state, result
+}
+
+// receive prefers a value that is ready to a deadline that has passed.
+func receive[T any](ctx context.Context, c <-chan T) (value T, ok bool) {
+	select {
+	case value = <-c:
+		return value, true
+	case <-ctx.Done():
+	}
+	select {
+	case value = <-c:
+		return value, true
+	default:
+		return value, false
+	}
+}
+
+// run calls the host's code, and sends one outcome however that ends.
+func (m *member) run(ctx context.Context, agent *Agent, returned chan<- outcome) {
+	var result *outcome
+	defer func() {
+		if result == nil {
+			result = &outcome{err: &batch.PanicError{Value: recover(), Stack: debug.Stack()}}
+		}
+		returned <- *result
+	}()
+	t := m.team
+	var sink preflight.Sink
+	if t.opts.NewSink != nil {
+		sink = t.opts.NewSink(agent)
+	} else if t.base.Sink != nil {
+		sink = agent.Transcript
+	}
+	var report string
+	var err error
+	if agent.Executor, err = m.newExecutor(sink); err == nil {
+		report, err = t.opts.Run(preflight.WithSink(context.WithValue(ctx, agentKey{}, agent), sink), agent)
+	}
+	result = &outcome{report, err}
+}
+
+// stop needs the team's mutex.
+func (d *delegate) stop() {
+	if d.State == Running {
+		d.self.closed = true
+		d.cancel(ErrStopped)
+		for _, nested := range d.self.delegates {
+			nested.stop()
+		}
+	}
+}
+
+// stopDelegates stops m's delegates, and waits for them to settle.
+func (m *member) stopDelegates() {
+	m.team.mu.Lock()
+	delegates := slices.Clone(m.delegates)
+	for _, d := range delegates {
+		d.stop()
+	}
+	m.team.mu.Unlock()
+	for _, d := range delegates {
+		<-d.settled
+	}
+}
+
+// settle publishes the outcome of m's delegate d.
+func (m *member) settle(d *delegate, state State, result outcome, release func()) {
+	t := m.team
+	report := cut(result.report, t.opts.MaxReport)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	m.evict()
+	d.State, d.Report, d.Err = state, report, result.err
+	d.self, d.cancel = nil, nil
+	t.running--
+	// Under the mutex, so that nobody sees the batch released and the record running, or the reverse.
+	release()
+	close(d.settled)
+	if m.changed != nil {
+		close(m.changed)
+		m.changed = nil
+	}
+}

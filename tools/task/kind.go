@@ -1,0 +1,104 @@
+package task
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/toolbatch/toolbatch/batch"
+)
+
+// A Kind is a sort of delegate that the model can ask for.
+type Kind struct {
+	Name string
+	// Description tells the model when to choose this kind.
+	Description string
+	// Tools names every tool that the delegate may call. List Task and its
+	// controls to let it start delegates of its own.
+	Tools []string
+	// Mode says whether the delegate may change anything.
+	Mode Mode
+}
+
+func (k Kind) sameName(other Kind) bool { return k.Name == other.Name }
+
+// A Mode says whether a kind of delegate may change anything.
+type Mode uint8
+
+const (
+	// FromTools makes a kind ReadOnly if all its tools are reads, and Writable
+	// otherwise. It knows the built-in tools and those declared with
+	// [batch.Reads], [batch.Searches] or [batch.Always]. Any other declaration is
+	// judged by a few sample calls, and counts as writable if it rejects them all.
+	FromTools Mode = iota
+	// ReadOnly rejects each call that is not declared a read, in nested
+	// delegates too. With a shell tool, it admits only read-only commands.
+	ReadOnly
+	// Writable makes later calls in the batch of the Task wait for the delegate.
+	Writable
+)
+
+// A grant is what one agent may call.
+type grant struct {
+	all      bool // the parent has no list
+	tools    []string
+	readOnly bool
+}
+
+// narrow returns the grant of a delegate of the given kind, started under g.
+func (g grant) narrow(kind Kind, mayNest bool, declared map[string]batch.Tool) grant {
+	tools := slices.DeleteFunc(slices.Clone(kind.Tools), func(name string) bool {
+		return g.permit(name) != nil || !mayNest && isOwn(name)
+	})
+	onlyReads := !slices.ContainsFunc(tools, func(name string) bool { return !reads(name, declared[name]) })
+	return grant{tools: tools, readOnly: g.readOnly || kind.Mode == ReadOnly || kind.Mode == FromTools && onlyReads}
+}
+
+// samples are arguments that the usual read tools accept, one or another.
+var samples = []string{`{}`, `{"file_path":"x"}`, `{"path":"x"}`, `{"pattern":"x"}`}
+
+// reads reports whether a tool is on the read-only allowlist. A declaration is
+// a function, so the only way to tell is to show it calls.
+func reads(name string, declare batch.Tool) (found bool) {
+	if declare == nil || isOwn(name) {
+		return false
+	}
+	for _, args := range samples {
+		if access, err := declare(batch.Call{Name: name, Args: json.RawMessage(args)}); err == nil {
+			if !isRead(access) {
+				return false
+			}
+			found = true
+		}
+	}
+	return found
+}
+
+func isRead(access batch.Access) bool {
+	return access.Kind == batch.KindRead && len(access.Writes) == 0
+}
+
+func (g grant) permit(name string) error {
+	switch {
+	case g.all || slices.Contains(g.tools, name):
+		return nil
+	case len(g.tools) == 0:
+		return fmt.Errorf("this agent has no tools, so it cannot use %.100q", name)
+	}
+	return fmt.Errorf("this agent cannot use %.100q; its tools are %s", name, strings.Join(g.tools, ", "))
+}
+
+// restrict returns a declaration that rejects whatever g does not allow. The
+// executor declares a rewritten call again, so Before cannot widen the grant.
+func (g grant) restrict(declare batch.Tool) batch.Tool {
+	return func(call batch.Call) (access batch.Access, err error) {
+		if err = g.permit(call.Name); err == nil && declare != nil {
+			access, err = declare(call)
+		}
+		if err == nil && g.readOnly && !isRead(access) && !isOwn(call.Name) {
+			err = fmt.Errorf("this agent is read-only, and this %s call might not be: check its arguments, or leave the change to your report", call.Name)
+		}
+		return access, err
+	}
+}

@@ -1,0 +1,183 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/preflight"
+)
+
+// A Team is a parent agent and its delegates. It is safe for concurrent use,
+// and owns no goroutine while no delegate runs.
+type Team struct {
+	dispatch batch.Dispatcher
+	base     batch.Options // what every agent's executor is made from
+	opts     Options
+	tools    map[string]*tool
+	parent   *member
+	exec     *batch.Executor
+
+	mu      sync.Mutex // also guards every member and delegate
+	started int
+	running int
+}
+
+// New returns a team whose agents all run their calls through dispatch, with
+// the options base, which may be nil. The team declares and runs Task, TaskWait,
+// TaskList and TaskStop itself.
+//
+// The agents share base's root, tools, hooks, Locker, Limiter and cache of
+// instruction files. Before runs for one call at a time in the whole team, and
+// so does OnEvent. Limit applies to each agent, and Sink to the parent alone.
+func New(dispatch batch.Dispatcher, base *batch.Options, opts Options) (*Team, error) {
+	t := &Team{dispatch: dispatch, base: *cmp.Or(base, &batch.Options{}), opts: opts}
+	if err := t.init(); err != nil {
+		return nil, fmt.Errorf("task: %w", err)
+	}
+	return t, nil
+}
+
+func (t *Team) init() (err error) {
+	if t.dispatch == nil {
+		return errors.New("the dispatcher is nil")
+	}
+	if err := t.opts.complete(); err != nil {
+		return err
+	}
+	base := &t.base
+	if base.Resolver != nil && base.Instructions == nil && t.opts.NewSink != nil {
+		return errors.New("with a Resolver, NewSink needs Instructions, since the default loader reads the local disk")
+	}
+	if base.Resolver == nil {
+		// Delegates start later, perhaps in another working directory.
+		if base.Root, err = preflight.ResolveRoot(base.Root); err != nil {
+			return err
+		}
+		if base.Instructions == nil {
+			if base.Instructions, err = preflight.NewLoader(base.Root, nil); err != nil {
+				return err
+			}
+		}
+	}
+	if base.Tools = maps.Clone(base.Tools); base.Tools == nil {
+		base.Tools = batch.DefaultTools()
+	}
+	if err := t.addTools(); err != nil {
+		return err
+	}
+	base.Grace = cmp.Or(base.Grace, 5*time.Second)
+	base.Before, base.OnEvent = oneAtATime(base.Before), serialized(base.OnEvent)
+	t.parent = &member{team: t, grant: grant{all: true}}
+	t.exec, err = batch.New(t.parent.dispatch, base)
+	return err
+}
+
+// Executor returns the parent's executor.
+func (t *Team) Executor() *batch.Executor { return t.exec }
+
+// Definitions describes the four tools, for the model. A delegate should be
+// offered those that [Agent.Tools] names.
+func (t *Team) Definitions() []batch.Definition {
+	definitions := make([]batch.Definition, len(ownNames))
+	for i, name := range ownNames {
+		definitions[i] = t.tools[name].Definition
+		definitions[i].Schema = slices.Clone(definitions[i].Schema)
+	}
+	return definitions
+}
+
+// List returns the parent's delegates that are running or remembered, oldest first.
+func (t *Team) List() []Status {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return statuses(t.parent.delegates)
+}
+
+// Stop stops all running delegates, as when the user interrupts, and returns
+// when their running calls have drained and they have settled. Their reports
+// can still be read, and the parent may start others.
+//
+// Delegates outlive the context of the batch that started them, so canceling
+// that stops none. A delegate or a call that ignores its own context is given
+// up after twice the Grace of the batch options, and its report says so.
+func (t *Team) Stop() { t.parent.stopDelegates() }
+
+// Close is Stop, except that no delegate can start afterwards. It returns nil.
+func (t *Team) Close() error {
+	t.mu.Lock()
+	t.parent.closed = true
+	t.mu.Unlock()
+	t.Stop()
+	return nil
+}
+
+// A member is one agent of a team: the parent, or a delegate.
+type member struct {
+	team *Team
+	grant
+	depth int
+
+	closed    bool        // it starts no more delegates and, if it is one, no more calls
+	delegates []*delegate // those it started, oldest first
+	changed   chan struct{}
+	calls     sync.WaitGroup // running calls of a delegate
+}
+
+func (m *member) dispatch(ctx context.Context, call batch.Call) (batch.Output, error) {
+	// An undeclared name gets this far.
+	if err := m.permit(call.Name); err != nil {
+		return batch.Output{}, err
+	}
+	if m.depth > 0 {
+		if !m.beginCall() {
+			return batch.Output{}, errors.New("not run: this agent has been stopped")
+		}
+		defer m.calls.Done()
+	}
+	if tool, ok := m.team.tools[call.Name]; ok {
+		return tool.run(ctx, m, call)
+	}
+	return m.team.dispatch(ctx, call)
+}
+
+func (m *member) beginCall() bool {
+	m.team.mu.Lock()
+	defer m.team.mu.Unlock()
+	if !m.closed {
+		m.calls.Add(1)
+	}
+	return !m.closed
+}
+
+// newExecutor returns the executor of a delegate.
+func (m *member) newExecutor(sink preflight.Sink) (*batch.Executor, error) {
+	base := &m.team.base
+	opts := *base
+	opts.Sink, opts.Tools = sink, make(map[string]batch.Tool, len(base.Tools))
+	for name, declare := range base.Tools {
+		opts.Tools[name] = m.restrict(declare)
+	}
+	for _, name := range m.tools {
+		opts.Tools[name] = m.restrict(base.Tools[name])
+	}
+	if base.Before != nil {
+		opts.Before = func(ctx context.Context, call *batch.Call) error {
+			// The user is not asked about a call that could not run anyway.
+			if err := m.permit(call.Name); err != nil {
+				return err
+			}
+			if err := base.Before(ctx, call); err != nil {
+				return err
+			}
+			return m.permit(call.Name)
+		}
+	}
+	return batch.New(m.dispatch, &opts)
+}

@@ -22,7 +22,7 @@ const (
 	// EventWaiting means that a call cannot go on, for the reasons in Waits.
 	EventWaiting
 	// EventWarning means that instruction files could not be read, as Err says.
-	// The call goes on with the root's instructions.
+	// The call goes on without them.
 	EventWarning
 	// EventRunning means that a call was passed to the dispatcher.
 	EventRunning

@@ -1,7 +1,6 @@
 package einobatch_test
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"slices"
@@ -27,19 +26,7 @@ var errNo = errors.New("no")
 func TestBeforeRejectsRewritesAndStops(t *testing.T) {
 	everywhere(t, func(t *testing.T, run loop, kind string) {
 		opts := relaytest.Options(t)
-		opts.Before = func(ctx context.Context, call *batch.Call) error {
-			switch call.ID {
-			case "0":
-				return errNo
-			case "1":
-				call.Args = bytes.Replace(call.Args, []byte(`"b"`), []byte(`"a"`), 1)
-			case "2":
-				call.Name = "Read"
-			case "3":
-				batch.Stop(ctx, nil)
-			}
-			return nil
-		}
+		opts.Before = relaytest.Meddle
 		calls := relaytest.Calls("Edit a 0", "Edit b 1", "Edit a 2", "Read a", "Edit a 4")
 		got, err := run(t.Context(), schedule(t, toolsOf(kind, newFiles().Run), opts), calls)
 		require.NoError(t, err)

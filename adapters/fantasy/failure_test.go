@@ -1,7 +1,6 @@
 package fantasybatch_test
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"strings"
@@ -27,18 +26,10 @@ func TestBeforeRejectsRewritesAndStops(t *testing.T) {
 	inBothModes(t, func(t *testing.T, m mode) {
 		opts := relaytest.Options(t)
 		opts.Before = func(ctx context.Context, call *batch.Call) error {
-			switch call.ID {
-			case "0":
-				return errNo
-			case "1":
-				call.Args = bytes.Replace(call.Args, []byte(`"b"`), []byte(`"a"`), 1)
-			case "2":
-				call.Name = "Read"
-			case "3":
+			if call.ID == "3" {
 				call.Name = "gone"
-				batch.Stop(ctx, nil)
 			}
-			return nil
+			return relaytest.Meddle(ctx, call)
 		}
 		calls := relaytest.Calls("Edit a 0", "Edit b 1", "Edit a 2", "Read a", "Edit a 4", "Edit a 5")
 		calls[4].Args = []byte(`{path: "a"}`) // the stop outlasts a repair

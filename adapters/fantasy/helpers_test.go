@@ -27,7 +27,7 @@ type script struct {
 	fantasy.LanguageModel
 	calls  []batch.Call
 	cutOff bool
-	breaks []error // each of the first streams ends in one of these
+	breaks []error // each of the first streams has one more call, and ends in one of these
 }
 
 func (s *script) Generate(_ context.Context, call fantasy.Call) (*fantasy.Response, error) {
@@ -60,6 +60,7 @@ func (s *script) Stream(ctx context.Context, call fantasy.Call) (fantasy.StreamR
 	}
 	end := fantasy.StreamPart{Type: fantasy.StreamPartTypeFinish, FinishReason: response.FinishReason}
 	if len(s.breaks) > 0 {
+		parts = append(parts, fantasy.StreamPart{Type: fantasy.StreamPartTypeToolCall, ToolCallName: "Edit", ToolCallInput: `{"path":"a","text":"stale"}`})
 		end, s.breaks = fantasy.StreamPart{Type: fantasy.StreamPartTypeError, Error: s.breaks[0]}, s.breaks[1:]
 	}
 	return slices.Values(append(parts, end)), err

@@ -149,7 +149,9 @@ func TestModelOutOfReachRunsOneCallAtATime(t *testing.T) {
 		swap := fantasy.WithPrepareStep(func(ctx context.Context, _ fantasy.PrepareStepFunctionOptions) (context.Context, fantasy.PrepareStepResult, error) {
 			return ctx, fantasy.PrepareStepResult{Model: model}, nil
 		})
-		assert.Equal(t, "a=|b=|ok|ok|e=|c=1", m.answer(t, newAgent(t, nil, on(newFiles()), nil, swap)))
+		files := newFiles()
+		assert.Equal(t, "a=|b=|ok|ok|e=|c=1", m.answer(t, newAgent(t, nil, on(files), nil, swap)))
+		assert.Empty(t, files.Text("a"), "no call of the broken stream runs")
 	})
 }
 

@@ -3,8 +3,10 @@
 package relaytest
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -44,6 +46,22 @@ func SixCalls() []batch.Call {
 // Options returns options with the Paths policy, and a root and locks of their own.
 func Options(tb testing.TB) *batch.Options {
 	return &batch.Options{Root: tb.TempDir(), Policy: batch.Paths, Locker: new(pathlock.PathMutex)}
+}
+
+// Meddle is a Before hook. It rejects call "0" with "no", points call "1" from
+// file b at file a, makes call "2" a Read, and stops the batch at call "3".
+func Meddle(ctx context.Context, call *batch.Call) error {
+	switch call.ID {
+	case "0":
+		return errors.New("no")
+	case "1":
+		call.Args = bytes.Replace(call.Args, []byte(`"b"`), []byte(`"a"`), 1)
+	case "2":
+		call.Name = "Read"
+	case "3":
+		batch.Stop(ctx, nil)
+	}
+	return nil
 }
 
 // Files is a folder in memory. Each call takes Delay, and nothing keeps two

@@ -33,8 +33,8 @@ func searchStream(t *testing.T, q Query, content ...io.Reader) (*Result, uint64)
 
 func TestTwoGigabytesTakeLittleMemory(t *testing.T) {
 	mebibyte := strings.Repeat(strings.Repeat("x", 63)+"\n", 1<<14)
-	result, allocated := searchStream(t, grep(t, "needle", Lines), repeated(mebibyte, 2048), strings.NewReader("needle"))
-	assert.Equal(t, []Line{{Number: 1<<25 + 1, Match: true, Text: "needle"}}, result.Files[0].Lines)
+	result, allocated := searchStream(t, grep(t, "Zebra", Lines), repeated(mebibyte, 2048), strings.NewReader("Zebra"))
+	assert.Equal(t, []Line{{Number: 1<<25 + 1, Match: true, Text: "Zebra"}}, result.Files[0].Lines)
 	assert.Less(t, allocated, uint64(1<<20))
 }
 

@@ -161,7 +161,7 @@ func TestNoLineThatRegexpMatchesIsRuledOut(t *testing.T) {
 
 func TestPatternsPastEveryLimitLoseNothing(t *testing.T) {
 	var words []string
-	for i := range 2 * maxChoice {
+	for i := range maxChoice + 30 {
 		words = append(words, fmt.Sprintf("%c%xz", 'a'+i%26, i*7919))
 	}
 	long := strings.Repeat("abcdefg", 30)

@@ -17,13 +17,14 @@ var batchCount atomic.Uint64
 // A Batch is the calls of one response, run while the response streams.
 // Its methods are safe for concurrent use.
 type Batch struct {
-	exec   *Executor
-	ctx    context.Context
-	id     uint64
-	parent Position
-	caller *record // the call whose slot is lent to this batch
-	hold   *hold   // the locks that this batch is nested under
-	rules  *rules  // nil without a sink
+	exec     *Executor
+	ctx      context.Context
+	id       uint64
+	parent   Position
+	caller   *record // the call whose slot is lent to this batch
+	hold     *hold   // the locks that this batch is nested under
+	rules    *rules  // nil without a sink
+	inBefore bool    // it was begun, perhaps indirectly, by a Before hook
 
 	// Only preparation uses these.
 	folder lastFolder

@@ -12,6 +12,7 @@ type frame struct {
 	position Position
 	exec     *Executor
 	running  bool
+	inBefore bool
 	owner    atomic.Pointer[record]
 }
 
@@ -30,7 +31,7 @@ func frameOf(ctx context.Context) *frame {
 }
 
 func (r *record) newFrame(ctx context.Context, running bool) *frame {
-	f := &frame{Context: ctx, position: r.position(), exec: r.batch.exec, running: running}
+	f := &frame{Context: ctx, position: r.position(), exec: r.batch.exec, running: running, inBefore: !running || r.batch.inBefore}
 	f.owner.Store(r)
 	return f
 }
@@ -49,7 +50,7 @@ func (b *Batch) nest(f *frame) {
 	if f == nil {
 		return
 	}
-	b.parent = f.position
+	b.parent, b.inBefore = f.position, f.inBefore
 	r := f.record()
 	if r == nil {
 		return
@@ -106,4 +107,12 @@ func ExecutorOf(ctx context.Context) *Executor {
 		return f.exec
 	}
 	return nil
+}
+
+// InBefore reports whether ctx comes from Options.Before, directly or through
+// nested batches. The model never sees what is read with such a context, say to
+// preview a diff, so a tool that tracks what the model has seen must leave it out.
+func InBefore(ctx context.Context) bool {
+	f := frameOf(ctx)
+	return f != nil && f.inBefore
 }

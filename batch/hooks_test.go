@@ -3,6 +3,7 @@ package batch_test
 import (
 	"bytes"
 	"context"
+	"os"
 	"runtime"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/toolbatch/toolbatch/batch"
 	"github.com/toolbatch/toolbatch/batch/batchtest"
+	"github.com/toolbatch/toolbatch/preflight"
 )
 
 func TestADenialKeepsItsPlaceBehindASlowRead(t *testing.T) {
@@ -295,5 +297,25 @@ func TestAnUnsettledDelegateDoesNotKeepItsBatchInMemory(t *testing.T) {
 		runtime.GC()
 		assert.Nil(t, args.Value())
 		settled()
+	})
+}
+
+func TestAPreviewInBeforeIsMarkedAndChangesNoPrompt(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		require.NoError(t, os.WriteFile(r.path("AGENTS.md"), []byte("rules"), 0o644))
+		marked := map[string]bool{}
+		for _, id := range []string{"preview", "search"} {
+			r.then(id, func(ctx context.Context, _ batch.Call) { marked[id] = batch.InBefore(ctx) })
+		}
+		var prompt preflight.Transcript
+		r.run(batch.Options{Sink: &prompt, Before: func(ctx context.Context, call *batch.Call) error {
+			if call.ID != "denied" {
+				return nil
+			}
+			batch.ExecutorOf(ctx).Run(ctx, []batch.Call{read("preview", "a")})
+			return errDenied
+		}}, edit("denied", "a"), grep("search", "."))
+		assert.Equal(t, map[string]bool{"preview": true, "search": false}, marked)
+		assert.Empty(t, prompt.Entries())
 	})
 }

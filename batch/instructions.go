@@ -16,6 +16,9 @@ type rules struct {
 
 // newRules returns ctx with the agent's sink in it, and nil rules if there is none.
 func (e *Executor) newRules(ctx context.Context) (context.Context, *rules) {
+	if InBefore(ctx) {
+		return ctx, nil
+	}
 	sink := e.opts.Sink
 	if sink != nil {
 		ctx = preflight.WithSink(ctx, sink)

@@ -1,6 +1,7 @@
 package fantasybatch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -11,34 +12,34 @@ import (
 	"github.com/toolbatch/toolbatch/internal/relay"
 )
 
-// NewAgent is like fantasy.NewAgent with fantasy.WithTools(tools...), but runs
-// the calls of each response as one batch under opts, which may be nil. It fails
-// only if model is nil or opts is invalid. The agent may serve concurrent runs,
-// which share Options.Limit.
-//
-// The tools and the model that a call's PrepareStep returns are scheduled too.
-// Tools that come from agentOpts are out of the adapter's reach: those of
-// WithTools, WithProviderDefinedTools and WithPrepareStep. Fantasy runs them
-// itself, after the earlier calls, with no hook and no lock.
+// NewAgent is like fantasy.NewAgent, but runs the calls of each response as one
+// batch under opts, which may be nil. That covers every tool that fantasy would
+// run: those of WithTools, of WithProviderDefinedTools and of any PrepareStep.
+// The agent may serve concurrent runs, which share Options.Limit.
 //
 // Options.Before sees a call after fantasy has validated and repaired it. In
 // Options.After, Output.Text is the response's Content and Output.Value is the
 // fantasy.ToolResponse. A response with IsError counts as a failure.
-func NewAgent(model fantasy.LanguageModel, tools []fantasy.AgentTool, opts *batch.Options, agentOpts ...fantasy.AgentOption) (fantasy.Agent, error) {
+//
+// NewAgent fails if model is nil, if opts is invalid, or if this version of
+// fantasy keeps an agent's tools where the adapter cannot find them.
+func NewAgent(model fantasy.LanguageModel, opts *batch.Options, agentOpts ...fantasy.AgentOption) (fantasy.Agent, error) {
 	if model == nil {
 		return nil, errors.New("fantasybatch: the model is nil")
+	}
+	if !reachable(agentOpts) {
+		return nil, errors.New("fantasybatch: this version of fantasy is not supported: its tools would run with no hook and no lock")
 	}
 	exec, err := relay.NewExecutor(opts)
 	if err != nil {
 		return nil, err
 	}
-	return &agent{exec: exec, model: model, tools: slices.Clone(tools), opts: slices.Clone(agentOpts)}, nil
+	return &agent{exec: exec, model: model, opts: slices.Clone(agentOpts)}, nil
 }
 
 type agent struct {
 	exec  *batch.Executor
 	model fantasy.LanguageModel
-	tools []fantasy.AgentTool
 	opts  []fantasy.AgentOption
 }
 
@@ -46,24 +47,19 @@ func (a *agent) Generate(ctx context.Context, call fantasy.AgentCall) (*fantasy.
 	r := &run{exec: a.exec, generating: true}
 	defer r.endStep()
 	call.PrepareStep, call.ModelProvider = r.wrapPrepareStep(call.PrepareStep), r.wrapProvider(call.ModelProvider)
-	return a.begin(r).Generate(ctx, call)
+	result, err := a.begin(r).Generate(ctx, call)
+	// Fantasy stops at a tool's error, drops the step's results, and reports success.
+	return result, cmp.Or(err, r.failure)
 }
 
 func (a *agent) Stream(ctx context.Context, call fantasy.AgentStreamCall) (*fantasy.AgentResult, error) {
 	r := &run{exec: a.exec}
 	defer r.endStep()
 	call.PrepareStep, call.ModelProvider = r.wrapPrepareStep(call.PrepareStep), r.wrapProvider(call.ModelProvider)
-	onToolCall, onStreamFinish, onStepFinish := call.OnToolCall, call.OnStreamFinish, call.OnStepFinish
+	onToolCall, onStepFinish := call.OnToolCall, call.OnStepFinish
 	call.OnToolCall = func(content fantasy.ToolCallContent) error {
 		r.expect(content)
 		return callback(onToolCall, content)
-	}
-	call.OnStreamFinish = func(usage fantasy.Usage, reason fantasy.FinishReason, metadata fantasy.ProviderMetadata) error {
-		r.finishedFor(reason)
-		if onStreamFinish == nil {
-			return nil
-		}
-		return onStreamFinish(usage, reason, metadata)
 	}
 	call.OnStepFinish = func(result fantasy.StepResult) error {
 		r.endStep()
@@ -82,9 +78,12 @@ func callback[T any](f func(T) error, value T) error {
 // begin returns an agent for r alone, so that concurrent runs share no step.
 func (a *agent) begin(r *run) fantasy.Agent {
 	a.exec.NewPrompt()
-	r.tools = r.wrapTools(a.tools)
-	r.ownTools = r.tools
-	return fantasy.NewAgent(r.wrapModel(a.model), append(slices.Clip(a.opts), fantasy.WithTools(r.tools.list...))...)
+	return fantasy.NewAgent(r.wrapModel(a.model), thenChange(a.opts, func(s settings) {
+		*s.providerTools = r.wrapProviderTools(*s.providerTools)
+		r.ownTools = r.wrapTools(*s.tools)
+		r.tools, *s.tools = r.ownTools, r.ownTools.list
+		*s.prepareStep = r.wrapPrepareStep(*s.prepareStep)
+	})...)
 }
 
 // wrapPrepareStep leaves nil alone, since any function would displace the agent's own.
@@ -112,36 +111,4 @@ func (r *run) wrapProvider(host func() fantasy.LanguageModel) func() fantasy.Lan
 		return nil
 	}
 	return func() fantasy.LanguageModel { return r.wrapModel(host()) }
-}
-
-// A model marks where each attempt at a step begins, which no callback does, and
-// shows the calls of a Generate.
-type model struct {
-	fantasy.LanguageModel
-	run *run
-}
-
-func (r *run) wrapModel(m fantasy.LanguageModel) fantasy.LanguageModel {
-	if m == nil {
-		return nil
-	}
-	return &model{m, r}
-}
-
-func (m *model) Stream(ctx context.Context, call fantasy.Call) (fantasy.StreamResponse, error) {
-	m.run.beginStep()
-	return m.LanguageModel.Stream(ctx, call)
-}
-
-func (m *model) Generate(ctx context.Context, call fantasy.Call) (*fantasy.Response, error) {
-	m.run.beginStep()
-	response, err := m.LanguageModel.Generate(ctx, call)
-	if err != nil || response == nil {
-		return response, err
-	}
-	for _, content := range response.Content.ToolCalls() {
-		m.run.expectUnchecked(content)
-	}
-	m.run.finishedFor(response.FinishReason)
-	return response, nil
 }

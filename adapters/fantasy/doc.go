@@ -3,10 +3,10 @@
 //
 // Call [NewAgent] in place of fantasy.NewAgent, and say what each tool touches:
 //
-//	agent, err := fantasybatch.NewAgent(model, tools, &batch.Options{
+//	agent, err := fantasybatch.NewAgent(model, &batch.Options{
 //		Policy: batch.Paths,
 //		Tools:  map[string]batch.Tool{"view": batch.Reads("path"), "edit": batch.Writes("path")},
-//	}, fantasy.WithSystemPrompt(prompt))
+//	}, fantasy.WithTools(tools...))
 //
 // The declarations take the place of ToolInfo.Parallel, and Options.Limit that
 // of fantasy's five slots. Generate runs calls concurrently, as Stream does, and
@@ -16,8 +16,8 @@
 //
 // # Results
 //
-// A tool's error ends the run, as it does without the adapter. A call that was
-// rejected or skipped, or that panicked, gets an error response for the model to
-// read. So does each call of a response that hit the token limit, which fantasy
-// would run with its cut-off arguments repaired.
+// A tool's error ends the run, and Generate returns it as Stream does. A call
+// that was rejected or skipped, or that panicked, gets an error response for the
+// model to read. So does each call of a response that was cut off, which fantasy
+// would run with its arguments repaired.
 package fantasybatch

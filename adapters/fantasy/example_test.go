@@ -31,10 +31,10 @@ func Example() {
 		{ID: "3", Name: "view", Args: []byte(`{"path":"notes"}`)},
 	}}
 
-	agent, err := fantasybatch.NewAgent(model, []fantasy.AgentTool{view, add}, &batch.Options{
+	agent, err := fantasybatch.NewAgent(model, &batch.Options{
 		Policy: batch.Paths,
 		Tools:  map[string]batch.Tool{"view": batch.Reads("path"), "add": batch.Writes("path")},
-	}, fantasy.WithSystemPrompt("Keep notes."))
+	}, fantasy.WithTools(view, add), fantasy.WithSystemPrompt("Keep notes."))
 	if err != nil {
 		log.Fatal(err)
 	}

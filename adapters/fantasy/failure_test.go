@@ -50,16 +50,29 @@ func TestRepairedAndRefusedCallsKeepTheOrder(t *testing.T) {
 }
 
 func TestCutOffResponseRunsNothing(t *testing.T) {
-	inBothModes(t, func(t *testing.T, m mode) {
-		files, calls := newFiles(), relaytest.Calls("Edit a 1", "Edit")
-		calls[1].Args = []byte(`{"path":"a","text":"half a fi`)
-		agent, err := fantasybatch.NewAgent(&script{calls: calls, cutOff: true}, toolsOf(true, on(files)), relaytest.Options(t))
-		require.NoError(t, err)
-		result, err := m(t.Context(), agent, nil)
-		require.NoError(t, err)
-		assert.Equal(t, 2, strings.Count(summary(result.Steps[0].Messages[1]), "token limit"))
-		assert.Empty(t, files.Text("a"))
-	})
+	const whole, half = `{"path":"a","text":"2"}`, `{"path":"a","text":"func f() {}`
+	for reason, last := range map[fantasy.FinishReason]string{
+		fantasy.FinishReasonLength:        whole,
+		fantasy.FinishReasonContentFilter: whole,
+		fantasy.FinishReasonError:         whole,
+		fantasy.FinishReasonToolCalls:     half, // what fantasy's OpenAI provider says at the token limit
+	} {
+		t.Run(string(reason), func(t *testing.T) {
+			inBothModes(t, func(t *testing.T, m mode) { assertCutOff(t, m, reason, last) })
+		})
+	}
+	synctest.Test(t, func(t *testing.T) { assertCutOff(t, modes["Stream"], noFinish, whole) })
+}
+
+func assertCutOff(t *testing.T, m mode, reason fantasy.FinishReason, lastArgs string) {
+	files, calls := newFiles(), relaytest.Calls("Edit a 1", "Edit")
+	calls[1].Args = []byte(lastArgs)
+	agent, err := fantasybatch.NewAgent(&script{calls: calls, reason: reason}, relaytest.Options(t), fantasy.WithTools(toolsOf(true, on(files))...))
+	require.NoError(t, err)
+	result, err := m(t.Context(), agent, nil)
+	require.NoError(t, err)
+	assert.Equal(t, 2, strings.Count(summary(result.Steps[0].Messages[1]), "!not run: the response was cut off"))
+	assert.Empty(t, files.Text("a"))
 }
 
 func TestRetriedStepRunsItsCallsOnce(t *testing.T) {
@@ -122,7 +135,7 @@ func TestToolsErrorHasTheEffectThatItHasInFantasy(t *testing.T) {
 			texts, errs = append(texts, files.Text("a")), append(errs, err)
 		}
 		assert.Equal(t, texts[0], texts[1])
-		assert.Equal(t, errs[0], errs[1])
+		assert.ErrorIs(t, errs[1], errNo, "which Generate alone would drop")
 	})
 }
 
@@ -161,12 +174,8 @@ func TestCancellationStartsNothingMore(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), delay/2)
 		defer cancel()
 		files, start := newFiles(), time.Now()
-		result, err := m(ctx, newAgent(t, relaytest.EditEditRead(), on(files), nil), nil)
-		if err == nil {
-			assert.Len(t, result.Steps, 1, "Generate ends without reporting a tool's error")
-		} else {
-			assert.ErrorIs(t, err, context.DeadlineExceeded)
-		}
+		_, err := m(ctx, newAgent(t, relaytest.EditEditRead(), on(files), nil), nil)
+		assert.ErrorIs(t, err, context.DeadlineExceeded)
 		assert.Equal(t, delay, time.Since(start))
 		time.Sleep(time.Minute)
 		assert.Equal(t, "1", files.Text("a"), "the started edit lands")
@@ -187,8 +196,8 @@ func TestEventsAreDeliveredBeforeTheRunEnds(t *testing.T) {
 }
 
 func TestInvalidConfigIsAnError(t *testing.T) {
-	_, err := fantasybatch.NewAgent(nil, nil, nil)
+	_, err := fantasybatch.NewAgent(nil, nil)
 	require.ErrorContains(t, err, "model")
-	_, err = fantasybatch.NewAgent(new(script), nil, &batch.Options{Limit: -1})
+	_, err = fantasybatch.NewAgent(new(script), &batch.Options{Limit: -1})
 	require.ErrorContains(t, err, "Limit")
 }

@@ -1,6 +1,7 @@
 package fantasybatch_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -22,22 +23,22 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 const delay = 20 * time.Millisecond
 
+// noFinish makes a stream end without its last part.
+const noFinish fantasy.FinishReason = "none"
+
 // script is a model that makes its calls, and then answers with their results.
 type script struct {
 	fantasy.LanguageModel
 	calls  []batch.Call
-	cutOff bool
-	breaks []error // each of the first streams has one more call, and ends in one of these
+	reason fantasy.FinishReason // in place of tool-calls
+	breaks []error              // each of the first streams has one more call, and ends in one of these
 }
 
 func (s *script) Generate(_ context.Context, call fantasy.Call) (*fantasy.Response, error) {
 	if last := call.Prompt[len(call.Prompt)-1]; last.Role == fantasy.MessageRoleTool {
 		return &fantasy.Response{Content: []fantasy.Content{fantasy.TextContent{Text: summary(last)}}, FinishReason: fantasy.FinishReasonStop}, nil
 	}
-	response := &fantasy.Response{FinishReason: fantasy.FinishReasonToolCalls}
-	if s.cutOff {
-		response.FinishReason = fantasy.FinishReasonLength
-	}
+	response := &fantasy.Response{FinishReason: cmp.Or(s.reason, fantasy.FinishReasonToolCalls)}
 	for _, c := range s.calls {
 		response.Content = append(response.Content, fantasy.ToolCallContent{
 			ToolCallID: c.ID, ToolName: c.Name, Input: string(c.Args), ProviderExecuted: c.Name == "web_search",
@@ -59,6 +60,9 @@ func (s *script) Stream(ctx context.Context, call fantasy.Call) (fantasy.StreamR
 		})
 	}
 	end := fantasy.StreamPart{Type: fantasy.StreamPartTypeFinish, FinishReason: response.FinishReason}
+	if s.reason == noFinish {
+		return slices.Values(parts), err
+	}
 	if len(s.breaks) > 0 {
 		parts = append(parts, fantasy.StreamPart{Type: fantasy.StreamPartTypeToolCall, ToolCallName: "Edit", ToolCallInput: `{"path":"a","text":"stale"}`})
 		end, s.breaks = fantasy.StreamPart{Type: fantasy.StreamPartTypeError, Error: s.breaks[0]}, s.breaks[1:]
@@ -115,7 +119,7 @@ func newAgent(tb testing.TB, calls []batch.Call, run toolFunc, opts *batch.Optio
 	if opts == nil {
 		opts = relaytest.Options(tb)
 	}
-	agent, err := fantasybatch.NewAgent(&script{calls: calls}, toolsOf(true, run), opts, agentOpts...)
+	agent, err := fantasybatch.NewAgent(&script{calls: calls}, opts, append(agentOpts, fantasy.WithTools(toolsOf(true, run)...))...)
 	require.NoError(tb, err)
 	return agent
 }

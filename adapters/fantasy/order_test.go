@@ -38,7 +38,7 @@ func TestFantasyAloneLosesAnEditOfParallelTools(t *testing.T) {
 func TestSixCallsTakeTwoRoundsWhateverParallelSays(t *testing.T) {
 	inBothModes(t, func(t *testing.T, m mode) {
 		for _, parallel := range []bool{false, true} {
-			agent, err := fantasybatch.NewAgent(&script{calls: relaytest.SixCalls()}, toolsOf(parallel, on(newFiles())), relaytest.Options(t))
+			agent, err := fantasybatch.NewAgent(&script{calls: relaytest.SixCalls()}, relaytest.Options(t), fantasy.WithTools(toolsOf(parallel, on(newFiles()))...))
 			require.NoError(t, err)
 			start := time.Now()
 			assert.Equal(t, "a=|b=|ok|ok|e=|c=1", m.answer(t, agent))
@@ -112,15 +112,6 @@ func TestConcurrentRunsOfOneAgentExcludeEachOther(t *testing.T) {
 	})
 }
 
-func TestToolThatFantasyRunsItselfKeepsItsPlace(t *testing.T) {
-	inBothModes(t, func(t *testing.T, m mode) {
-		files := newFiles()
-		foreign := fantasy.NewExecutableProviderTool(fantasy.ProviderDefinedTool{ID: "test.cat", Name: "cat"}, on(files))
-		calls := relaytest.Calls("Edit a 1", "web_search", "cat a", "Edit a 2", "cat a")
-		assert.Equal(t, "ok|a=1|ok|a=12", m.answer(t, newAgent(t, calls, on(files), nil, fantasy.WithProviderDefinedTools(foreign))))
-	})
-}
-
 type stepKey struct{}
 
 func TestPrepareStepsToolsModelAndContextAreUsed(t *testing.T) {
@@ -140,18 +131,6 @@ func TestPrepareStepsToolsModelAndContextAreUsed(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, "step write|step read", result.Response.Content.Text())
 		assert.Equal(t, delay, time.Since(start))
-	})
-}
-
-func TestModelOutOfReachRunsOneCallAtATime(t *testing.T) {
-	inBothModes(t, func(t *testing.T, m mode) {
-		model := &script{calls: relaytest.SixCalls(), breaks: []error{errRetry}}
-		swap := fantasy.WithPrepareStep(func(ctx context.Context, _ fantasy.PrepareStepFunctionOptions) (context.Context, fantasy.PrepareStepResult, error) {
-			return ctx, fantasy.PrepareStepResult{Model: model}, nil
-		})
-		files := newFiles()
-		assert.Equal(t, "a=|b=|ok|ok|e=|c=1", m.answer(t, newAgent(t, nil, on(files), nil, swap)))
-		assert.Empty(t, files.Text("a"), "no call of the broken stream runs")
 	})
 }
 

@@ -11,8 +11,6 @@ import (
 	"github.com/toolbatch/toolbatch/internal/relay"
 )
 
-var errTokenLimit = errors.New("not run: the response was cut off by the token limit")
-
 // A run is one Generate or Stream. To fantasy no tool is parallel, so it asks
 // for one result at a time, in source order, and takes none of its slots. When
 // it asks for the first, the run starts all the calls that it is sure to ask for.
@@ -22,13 +20,15 @@ type run struct {
 	generating bool
 	ownTools   *toolSet // the agent's
 	tools      *toolSet // this step's
+	provided   map[string]fantasy.ExecutableProviderTool
+	failure    error // what fantasy was given for the last call
 	step
 }
 
 // A step is one attempt at a response.
 type step struct {
-	watched  bool // it came from a wrapped model, so expected holds no call of an earlier attempt
-	cutOff   bool
+	finished bool // the model said so, and gave no sign of a cut
+	unclosed bool // a call's arguments stop short
 	expected []expectation
 	started  []*job // in the batch, and not yet asked for
 	batch    *relay.Batch
@@ -38,13 +38,8 @@ type step struct {
 type expectation struct {
 	call fantasy.ToolCall
 	// sure means that fantasy will ask for exactly this call. It may repair or
-	// refuse any other, or run it itself, so later calls wait to see.
+	// refuse any other, so later calls wait to see.
 	sure bool
-}
-
-func (r *run) beginStep() {
-	r.endStep()
-	r.watched = true
 }
 
 // endStep waits for the step's calls, and skips those that fantasy no longer wants.
@@ -60,24 +55,21 @@ func (r *run) endStep() {
 	r.step = step{}
 }
 
-func (r *run) finishedFor(reason fantasy.FinishReason) {
-	r.cutOff = reason == fantasy.FinishReasonLength
-}
-
 // expect notes a call that fantasy has validated.
 func (r *run) expect(content fantasy.ToolCallContent) {
 	if !content.Invalid {
-		r.note(content, r.tools.byName[content.ToolName] != nil)
+		r.note(content, true)
 	}
 }
 
-// expectUnchecked notes a call that fantasy has yet to validate.
+// expectUnchecked notes a call that fantasy has yet to validate. That of a
+// provider's tool is never sure, since the step may have made the tool inactive.
 func (r *run) expectUnchecked(content fantasy.ToolCallContent) {
 	r.note(content, r.tools.byName[content.ToolName].accepts(content.Input))
 }
 
 func (r *run) note(content fantasy.ToolCallContent, sure bool) {
-	if r.watched && !content.ProviderExecuted {
+	if !content.ProviderExecuted {
 		call := fantasy.ToolCall{ID: content.ToolCallID, Name: content.ToolName, Input: content.Input}
 		r.expected = append(r.expected, expectation{call, sure})
 	}
@@ -85,8 +77,8 @@ func (r *run) note(content fantasy.ToolCallContent, sure bool) {
 
 // collect returns the result of the call that fantasy asks for next.
 func (r *run) collect(ctx context.Context, call fantasy.ToolCall) (fantasy.ToolResponse, error) {
-	if r.cutOff {
-		return fantasy.NewTextErrorResponse(errTokenLimit.Error()), nil
+	if !r.finished || r.unclosed {
+		return fantasy.NewTextErrorResponse(relay.ErrCutOff.Error()), nil
 	}
 	if r.batch == nil {
 		r.batch = relay.Begin(ctx, r.exec)
@@ -98,13 +90,15 @@ func (r *run) collect(ctx context.Context, call fantasy.ToolCall) (fantasy.ToolR
 	if i := slices.IndexFunc(r.started, func(j *job) bool { return j.call == call }); i >= 0 {
 		j, r.started = r.started[i], r.started[i+1:]
 	} else {
-		j = r.start(call) // repaired, or from a model that was not wrapped
+		j = r.start(call) // it was not sure
 	}
 	result := j.ticket.Result()
 	if r.generating && len(r.started) == 0 && len(r.expected) == 0 {
 		r.endStep() // Generate has no callback for the end of a step
 	}
-	return respond(result)
+	response, err := respond(result)
+	r.failure = err
+	return response, err
 }
 
 // startFrom starts call and the sure calls that follow it, if it is the next sure one.
@@ -123,7 +117,7 @@ func (r *run) startFrom(call fantasy.ToolCall) {
 }
 
 func (r *run) start(call fantasy.ToolCall) *job {
-	j := &job{call: call, tools: r.tools, stopsAtError: r.generating}
+	j := &job{call: call, tools: r.tools, provided: r.provided, stopsAtError: r.generating}
 	j.ticket = r.batch.Add(batch.Call{ID: call.ID, Name: call.Name, Args: []byte(call.Input)}, j)
 	return j
 }

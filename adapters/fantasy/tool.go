@@ -28,6 +28,15 @@ func (r *run) wrapTools(tools []fantasy.AgentTool) *toolSet {
 	return set
 }
 
+func (r *run) wrapProviderTools(tools []fantasy.ExecutableProviderTool) (proxies []fantasy.ExecutableProviderTool) {
+	r.provided = make(map[string]fantasy.ExecutableProviderTool, len(tools))
+	for _, tool := range tools {
+		r.provided[tool.GetName()] = tool
+		proxies = append(proxies, fantasy.NewExecutableProviderTool(tool.Definition(), r.collect))
+	}
+	return proxies
+}
+
 // A proxy answers for a tool with the result from the batch.
 type proxy struct {
 	fantasy.AgentTool
@@ -60,6 +69,7 @@ func (p *proxy) accepts(input string) bool {
 type job struct {
 	call         fantasy.ToolCall
 	tools        *toolSet
+	provided     map[string]fantasy.ExecutableProviderTool
 	stopsAtError bool // fantasy asks for no result after a tool's error
 	ticket       *relay.Ticket
 }
@@ -71,11 +81,15 @@ func (e toolError) Unwrap() error { return e.error }
 
 // Run implements [relay.Job].
 func (j *job) Run(ctx context.Context, call batch.Call) (batch.Output, error) {
-	tool := j.tools.byName[call.Name]
-	if tool == nil {
+	var run func(context.Context, fantasy.ToolCall) (fantasy.ToolResponse, error)
+	if tool := j.tools.byName[call.Name]; tool != nil {
+		run = tool.AgentTool.Run
+	} else if tool, ok := j.provided[call.Name]; ok {
+		run = tool.Run
+	} else {
 		return batch.Output{}, fmt.Errorf("tool not found: %s", call.Name)
 	}
-	response, err := tool.AgentTool.Run(ctx, fantasy.ToolCall{ID: call.ID, Name: call.Name, Input: string(call.Args)})
+	response, err := run(ctx, fantasy.ToolCall{ID: call.ID, Name: call.Name, Input: string(call.Args)})
 	switch {
 	case err != nil:
 		if j.stopsAtError {

@@ -88,6 +88,16 @@ func (c *Call) arguments() json.RawMessage {
 	return c.text
 }
 
+// Unclosed reports whether text begins a JSON object and stops before its end.
+func Unclosed(text string) bool {
+	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
+		return false
+	}
+	var s scanner
+	s.write(text)
+	return s.unclosed()
+}
+
 // A scanner finds where a JSON object ends, looking at each byte once.
 type scanner struct {
 	depth                           int

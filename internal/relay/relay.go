@@ -11,6 +11,9 @@ import (
 	"github.com/toolbatch/toolbatch/batch"
 )
 
+// ErrCutOff is why no call of an incomplete response runs.
+var ErrCutOff = errors.New("not run: the response was cut off, by a token limit, a filter or a lost connection")
+
 // A Job is the framework's side of one call.
 type Job interface {
 	// Run is the call's dispatcher.

@@ -1,0 +1,63 @@
+package fantasybatch
+
+import (
+	"context"
+
+	"charm.land/fantasy"
+
+	"github.com/toolbatch/toolbatch/internal/provider"
+)
+
+// A model shows what no callback does: where each attempt at a step begins, the
+// calls of a Generate, and arguments before fantasy has repaired them. Only
+// those tell of a cut where a provider gives "tool-calls" as the reason for any
+// response that has a call.
+type model struct {
+	fantasy.LanguageModel
+	run *run
+}
+
+func (r *run) wrapModel(m fantasy.LanguageModel) fantasy.LanguageModel {
+	if m == nil {
+		return nil
+	}
+	return &model{m, r}
+}
+
+func (m *model) Stream(ctx context.Context, call fantasy.Call) (fantasy.StreamResponse, error) {
+	r := m.run
+	r.endStep()
+	parts, err := m.LanguageModel.Stream(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	return func(yield func(fantasy.StreamPart) bool) {
+		parts(func(part fantasy.StreamPart) bool {
+			if part.Type == fantasy.StreamPartTypeFinish {
+				r.finished = finishedWell(part.FinishReason)
+			} else if part.Type == fantasy.StreamPartTypeToolCall {
+				r.unclosed = r.unclosed || provider.Unclosed(part.ToolCallInput)
+			}
+			return yield(part)
+		})
+	}, nil
+}
+
+func (m *model) Generate(ctx context.Context, call fantasy.Call) (*fantasy.Response, error) {
+	r := m.run
+	r.endStep()
+	response, err := m.LanguageModel.Generate(ctx, call)
+	if err != nil || response == nil {
+		return response, err
+	}
+	for _, content := range response.Content.ToolCalls() {
+		r.unclosed = r.unclosed || provider.Unclosed(content.Input)
+		r.expectUnchecked(content)
+	}
+	r.finished = finishedWell(response.FinishReason)
+	return response, nil
+}
+
+func finishedWell(reason fantasy.FinishReason) bool {
+	return reason != fantasy.FinishReasonLength && reason != fantasy.FinishReasonContentFilter && reason != fantasy.FinishReasonError
+}

@@ -5,6 +5,7 @@
 // Wrap the dispatcher that you already have, and say what each tool touches:
 //
 //	exec, err := batch.New(dispatch, &batch.Options{
+//		Root:   dir, // where the tools resolve relative paths
 //		Policy: batch.Paths,
 //		Tools: map[string]batch.Tool{
 //			"view":       batch.Reads("filename"),

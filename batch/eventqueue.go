@@ -39,12 +39,15 @@ func (q *eventQueue) push(d delivery) {
 	}
 }
 
-// take returns all that waits. If that is nothing, the caller must stop draining.
-func (q *eventQueue) take() []delivery {
+// take trades a used buffer for all that waits. If that is nothing, the caller must stop draining.
+func (q *eventQueue) take(used []delivery) []delivery {
+	clear(used)
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	taken := q.waiting
-	q.waiting, q.draining = nil, len(taken) > 0
+	if q.waiting, q.draining = used[:0], len(taken) > 0; !q.draining {
+		q.waiting = nil // an idle executor keeps no buffer
+	}
 	return taken
 }
 
@@ -57,12 +60,13 @@ func (q *eventQueue) drain(taken []delivery) {
 			go q.drain(taken[1:])
 		}
 	}()
-	for {
+	for buffer := taken; ; {
 		if len(taken) == 0 {
-			if taken = q.take(); len(taken) == 0 {
+			if buffer = q.take(buffer); len(buffer) == 0 {
 				returned = true
 				return
 			}
+			taken = buffer
 		}
 		if next := &taken[0]; next.reached != nil {
 			close(next.reached)

@@ -26,7 +26,8 @@ type Step struct {
 // Plan forecasts how calls would be ordered, with one step for each. It runs no
 // tool and no hook, takes no lock and changes no prompt. It resolves paths as
 // they are now, so a run can differ where a barrier changes a link or
-// Options.Before rewrites a call.
+// Options.Before rewrites a call. It leaves out that a call whose Before must
+// wait holds up the preparation of later ones.
 func (e *Executor) Plan(ctx context.Context, calls []Call) []Step {
 	steps := make([]Step, len(calls))
 	plan := planner{exec: e, explain: true}
@@ -72,6 +73,9 @@ func (s Step) String() string {
 		return fmt.Sprintf("%s: rejected: %q", name, s.Err)
 	}
 	line := name + ": " + s.Access.Kind.String()
+	if s.Access.Search {
+		line += " (search)"
+	}
 	if s.Unknown {
 		line += " (unknown tool)"
 	}

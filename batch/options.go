@@ -16,8 +16,8 @@ import (
 
 // Options configure an [Executor]. Nil and the zero value are the safe defaults.
 type Options struct {
-	// Root is where relative paths start. The default is the working directory.
-	// [New] resolves it, once.
+	// Root must be where the tools resolve relative paths. The default is the
+	// working directory. [New] resolves it, once.
 	Root string
 	// Policy decides which calls may overlap. The default is [Segments].
 	Policy Policy
@@ -131,7 +131,8 @@ func (o *Options) validate() error {
 	case o.Policy > Serial:
 		return fmt.Errorf("unknown policy %d", o.Policy)
 	case o.Limit < 0 || o.MaxCalls < 0 || o.MaxArgBytes < 0 || o.Grace < 0 || o.LockTimeout < 0:
-		return errors.New("none of Limit, MaxCalls, MaxArgBytes, Grace and LockTimeout may be negative")
+		return fmt.Errorf("a setting is negative: Limit %d, MaxCalls %d, MaxArgBytes %d, Grace %v, LockTimeout %v",
+			o.Limit, o.MaxCalls, o.MaxArgBytes, o.Grace, o.LockTimeout)
 	case o.Limit != 0 && o.Limiter != nil:
 		return errors.New("set Limit or Limiter, not both")
 	case o.Resolver != nil && !filepath.IsAbs(o.Root) && !path.IsAbs(o.Root):

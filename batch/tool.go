@@ -76,14 +76,14 @@ func Always(kind Kind) Tool {
 	return func(Call) (Access, error) { return Access{Kind: kind}, nil }
 }
 
-// Reads declares a tool that reads the file named by an argument. The keys are
-// alternative names for that one argument, whose value is a path or a list of
+// Reads declares a tool that reads the file named by an argument. The aliases
+// are other names for that one argument, whose value is a path or a list of
 // paths. A call that gives no path is a barrier.
 //
 // Decoders disagree on which value wins when a key is given twice, in two letter
 // cases, or under two names with different values, so such a call is rejected.
-func Reads(keys ...string) Tool {
-	return fromPaths(keys, func(paths []string) Access {
+func Reads(key string, aliases ...string) Tool {
+	return fromPaths(key, aliases, func(paths []string) Access {
 		if len(paths) == 0 {
 			paths = []string{""}
 		}
@@ -92,15 +92,15 @@ func Reads(keys ...string) Tool {
 }
 
 // Writes declares a tool that creates or changes the file named by an argument.
-// The keys are as for [Reads].
-func Writes(keys ...string) Tool {
-	return fromPaths(keys, func(paths []string) Access { return Access{Kind: KindWrite, Writes: paths} })
+// The argument is as for [Reads].
+func Writes(key string, aliases ...string) Tool {
+	return fromPaths(key, aliases, func(paths []string) Access { return Access{Kind: KindWrite, Writes: paths} })
 }
 
 // Searches declares a tool that searches the folder named by an argument, or
-// the root if the call names none. The keys are as for [Reads].
-func Searches(keys ...string) Tool {
-	return fromPaths(keys, func(paths []string) Access {
+// the root if the call names none. The argument is as for [Reads].
+func Searches(key string, aliases ...string) Tool {
+	return fromPaths(key, aliases, func(paths []string) Access {
 		if len(paths) == 0 {
 			paths = []string{"."}
 		}
@@ -108,8 +108,8 @@ func Searches(keys ...string) Tool {
 	})
 }
 
-func fromPaths(keys []string, declare func(paths []string) Access) Tool {
-	keys = slices.Clone(keys)
+func fromPaths(key string, aliases []string, declare func(paths []string) Access) Tool {
+	keys := append([]string{key}, aliases...)
 	return func(call Call) (Access, error) {
 		paths, err := pathArg(call.Args, keys)
 		if err != nil {

@@ -16,7 +16,7 @@ import (
 
 // An Opener returns a dispatcher that works in the folder root, and the options
 // that it is used with. It is called for each run, and must not carry state from
-// one to the next.
+// one to the next. Close what it opens with the test's Cleanup.
 type Opener func(root string) (batch.Dispatcher, *batch.Options, error)
 
 // CheckOptions configure [Check]. Nil and the zero value are the defaults.
@@ -56,7 +56,8 @@ func label(index int, call batch.Call) string { return fmt.Sprintf("call %d (%q)
 // The error wraps a [DeclarationError] for each read that wrote, for each write
 // that left its declared paths, and for a call whose result or effect depended
 // on something that it did not declare. Any other error means that the check
-// could not be made.
+// could not be made, as when a call is rejected, a path leads out of the copy, or
+// no declared read or write succeeds.
 //
 // Calls must use relative paths, and only the copy is watched. Of the options,
 // Check uses Policy, Tools and MaxArgBytes; no hook runs. Delegates run in source order.
@@ -110,6 +111,9 @@ func (c *checker) check(ctx context.Context) (err error) {
 	if len(wrong) > 0 {
 		return errors.Join(wrong...)
 	}
+	if err := c.checkSomethingWorked(); err != nil {
+		return err
+	}
 
 	again, err := c.runInOrder(ctx, c.loop.order, false)
 	if err != nil {
@@ -122,6 +126,25 @@ func (c *checker) check(ctx context.Context) (err error) {
 		return err
 	}
 	return c.checkOverlap(ctx)
+}
+
+// checkSomethingWorked catches a set-up in which any declaration would pass.
+func (c *checker) checkSomethingWorked() error {
+	var read, wrote, changed bool
+	for _, s := range c.loop.steps {
+		if s.result.Err == nil {
+			read = read || s.access.Kind == batch.KindRead
+			wrote = wrote || s.access.Kind == batch.KindWrite
+		}
+		changed = changed || len(s.after) > 0
+	}
+	switch {
+	case !read && !wrote:
+		return errors.New("nothing was checked, since no call succeeded as a declared read or write; look at the tool names and path arguments")
+	case wrote && !changed:
+		return errors.New("the writes changed nothing in the copy of the fixture; the dispatcher must work in the root that it is given")
+	}
+	return nil
 }
 
 func (c *checker) checkOrders(ctx context.Context) error {

@@ -83,9 +83,20 @@ func calls(namesAndPaths ...string) (list []batch.Call) {
 func TestCheckAcceptsHonestTools(t *testing.T) {
 	honest := calls("view", "a", "save", "link", "view", "a", "save", "new/x", "save", "new/y", "view", "missing",
 		"ln", "later", "save", "later", "view", "b", "save", "new/../a", "view", "a")
-	honest = append(honest, batch.Call{Name: "save", Args: []byte("{")})
 	assert.NoError(t, batchtest.Check(t.Context(), fixture, honest, openTools, nil))
-	assert.NoError(t, batchtest.Check(t.Context(), fixture, nil, openTools, nil))
+}
+
+func TestCheckDoesNotPassWithoutHavingChecked(t *testing.T) {
+	outside := filepath.Join(t.TempDir(), "a")
+	for want, list := range map[string][]batch.Call{
+		"nothing was checked": calls("veiw", "a"),
+		"is rejected":         {{Name: "save", Args: []byte("{")}},
+		"outside the copy":    calls("save", outside),
+	} {
+		assert.ErrorContains(t, batchtest.Check(t.Context(), fixture, list, openTools, nil), want)
+	}
+	elsewhere := func(string) (batch.Dispatcher, *batch.Options, error) { return openTools(t.TempDir()) }
+	assert.ErrorContains(t, batchtest.Check(t.Context(), fixture, calls("save", "a"), elsewhere, nil), "changed nothing")
 }
 
 func TestCheckNamesTheCallWhoseDeclarationIsWrong(t *testing.T) {
@@ -120,7 +131,7 @@ func TestCheckBlamesNobodyForWhatVariesAnyway(t *testing.T) {
 	assert.ErrorContains(t, err, "two plain loops disagree")
 	assert.NotErrorAs(t, err, new(*batchtest.DeclarationError))
 
-	assert.NoError(t, batchtest.Check(t.Context(), fixture, calls("view_clock", "a", "save_with_backup", "b"), openTools, &batchtest.CheckOptions{
+	assert.NoError(t, batchtest.Check(t.Context(), fixture, calls("view_clock", "a", "save_with_backup", "b", "save", "a"), openTools, &batchtest.CheckOptions{
 		Equal:  func(a, b batch.Result) bool { return a.Status == b.Status },
 		Ignore: func(name string) bool { return filepath.Ext(name) == ".bak" },
 	}))

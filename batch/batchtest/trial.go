@@ -3,6 +3,7 @@ package batchtest
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 
 	"github.com/toolbatch/toolbatch/batch"
 	"github.com/toolbatch/toolbatch/pathlock"
@@ -81,6 +82,9 @@ func (c *checker) runLoop(ctx context.Context) (*trial, error) {
 		for offset, planned := range plan {
 			i := first + offset
 			these = append(these, i)
+			if err := c.checkable(planned); err != nil {
+				return nil, fmt.Errorf("%s %w", label(i, planned.Call), err)
+			}
 			t.steps[i].access = planned.Access
 			t.after[i] = append(t.after[i], previous...)
 			for _, wait := range planned.Waits {
@@ -95,6 +99,19 @@ func (c *checker) runLoop(ctx context.Context) (*trial, error) {
 		previous = these
 	}
 	return t, nil
+}
+
+// checkable returns an error for a call that the check would pass without having seen it work.
+func (c *checker) checkable(planned batch.Step) error {
+	if planned.Err != nil {
+		return fmt.Errorf("is rejected, so it cannot be checked: %w", planned.Err)
+	}
+	for _, path := range planned.Access.Paths() {
+		if inside, err := filepath.Rel(c.root, path); err != nil || !filepath.IsLocal(inside) {
+			return fmt.Errorf("declares %q, outside the copy of the fixture; use relative paths", path)
+		}
+	}
+	return nil
 }
 
 // untilBarrier returns the leading reads and writes, or else the first call alone.

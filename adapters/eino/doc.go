@@ -19,6 +19,7 @@
 //
 // A tool's error fails the node, as it does without the adapter. A call that
 // was rejected or skipped gets the reason as its result, for the model to read.
+// So does each call of a response that was cut off: none of them runs.
 //
 // A streaming tool counts as running, and keeps its locks, until its stream
 // ends. The adapter reads that stream to the end even if nobody else does.

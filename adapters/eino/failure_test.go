@@ -177,3 +177,19 @@ func TestEventsAreDeliveredBeforeTheRunEnds(t *testing.T) {
 		assert.Equal(t, batch.EventEnd, last)
 	})
 }
+
+func TestRetriedStreamGivesOnlyItsLastAttempt(t *testing.T) {
+	everywhere(t, func(t *testing.T, run loop, kind string) {
+		opts := relaytest.Options(t)
+		opts.Wrap = func(next batch.Dispatcher) batch.Dispatcher {
+			return func(ctx context.Context, call batch.Call) (batch.Output, error) {
+				_, _ = next(ctx, call)
+				return next(ctx, call)
+			}
+		}
+		opts.After = func(context.Context, *batch.Result) {}
+		got, err := run(t.Context(), schedule(t, toolsOf(kind, newFiles().Run), opts), relaytest.Calls("Read a"))
+		require.NoError(t, err)
+		assert.Equal(t, "a=", got)
+	})
+}

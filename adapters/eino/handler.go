@@ -3,11 +3,15 @@ package einobatch
 import (
 	"context"
 	"reflect"
+	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/cloudwego/eino/callbacks"
 	"github.com/cloudwego/eino/compose"
 	"github.com/cloudwego/eino/schema"
+
+	"github.com/toolbatch/toolbatch/internal/provider"
 )
 
 // Handler returns the callback handler that shows the adapter the response
@@ -21,8 +25,27 @@ func Handler() callbacks.Handler { return handler{} }
 //
 //	results, err := node.Invoke(einobatch.WithResponse(ctx, message), message)
 func WithResponse(ctx context.Context, message *schema.Message) context.Context {
-	r := &response{ctx: ctx, calls: pendingCalls(ctx, message)}
+	r := &response{ctx: ctx, calls: pendingCalls(ctx, message), cutOff: cutOff(message)}
 	return context.WithValue(ctx, responseKey{}, r)
+}
+
+// cutOff reports whether the model did not get to finish message. Eino passes
+// each provider's own reason on, and none if the stream just stopped.
+func cutOff(message *schema.Message) bool {
+	if message == nil {
+		return false
+	}
+	var reason string
+	if message.ResponseMeta != nil {
+		reason = strings.ToLower(message.ResponseMeta.FinishReason)
+	}
+	switch reason {
+	case "":
+		return slices.ContainsFunc(message.ToolCalls, func(call schema.ToolCall) bool { return provider.Unclosed(call.Function.Arguments) })
+	case "length", "model_length", "max_tokens", "max_output_tokens", "model_context_window_exceeded", "content_filter", "refusal", "safety":
+		return true
+	}
+	return false
 }
 
 // pendingCalls returns the calls that the node will run. After an interrupt it
@@ -108,7 +131,8 @@ func (handler) OnStart(ctx context.Context, info *callbacks.RunInfo, input callb
 		message = new(schema.Message)
 		for _, block := range agentic.ContentBlocks {
 			if call := block.FunctionToolCall; call != nil && block.Type == schema.ContentBlockTypeFunctionToolCall {
-				message.ToolCalls = append(message.ToolCalls, schema.ToolCall{ID: call.CallID, Function: schema.FunctionCall{Name: call.Name}})
+				function := schema.FunctionCall{Name: call.Name, Arguments: call.Arguments}
+				message.ToolCalls = append(message.ToolCalls, schema.ToolCall{ID: call.CallID, Function: function})
 			}
 		}
 	}

@@ -25,8 +25,9 @@ var (
 // A response is one run of a ToolsNode. Eino announces its calls in order, and
 // then hands them to the middleware in any order, each on its own goroutine.
 type response struct {
-	ctx   context.Context // the node's
-	calls []schema.ToolCall
+	ctx    context.Context // the node's
+	calls  []schema.ToolCall
+	cutOff bool
 
 	mu          sync.Mutex
 	names       []string   // of the announced calls, with aliases resolved
@@ -114,6 +115,9 @@ func (r *response) begin(s *scheduler) {
 		return
 	}
 	r.scheduler, r.batch = s, relay.Begin(r.ctx, s.exec)
+	if r.cutOff {
+		r.batch.Close(relay.ErrCutOff)
+	}
 	for i, call := range r.calls {
 		name, left := call.Function.Name, r.names[len(r.known):]
 		j := &job{response: r, index: len(r.jobs), added: make(chan struct{})}

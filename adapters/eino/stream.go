@@ -26,8 +26,9 @@ func (f format[T]) stream(j *job, tool toolFunc[*schema.StreamReader[T]]) (*sche
 		if !j.response.scheduler.holdStreams {
 			goLive()
 		}
+		earlier := len(buf.chunks)
 		err = buf.fill(ctx, reader)
-		result, concatErr := f.concat(buf.chunks)
+		result, concatErr := f.concat(buf.chunks[earlier:])
 		if err == nil {
 			err = concatErr
 		}

@@ -78,7 +78,7 @@ func (r *run) note(content fantasy.ToolCallContent, sure bool) {
 // collect returns the result of the call that fantasy asks for next.
 func (r *run) collect(ctx context.Context, call fantasy.ToolCall) (fantasy.ToolResponse, error) {
 	if !r.finished || r.unclosed {
-		return fantasy.NewTextErrorResponse(relay.ErrCutOff.Error()), nil
+		return fantasy.NewTextErrorResponse("not run: " + relay.ErrCutOff.Error()), nil
 	}
 	if r.batch == nil {
 		r.batch = relay.Begin(ctx, r.exec)

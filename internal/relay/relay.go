@@ -4,15 +4,17 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 
 	"github.com/toolbatch/toolbatch/batch"
 )
 
 // ErrCutOff is why no call of an incomplete response runs.
-var ErrCutOff = errors.New("not run: the response was cut off, by a token limit, a filter or a lost connection")
+var ErrCutOff = errors.New("the response was cut off, by a token limit, a filter or a lost connection")
 
 // A Job is the framework's side of one call.
 type Job interface {
@@ -71,7 +73,7 @@ type Batch struct {
 
 	mu      sync.Mutex
 	tickets []*Ticket
-	closed  bool
+	closed  error // why a call that is added now is skipped
 }
 
 // Begin starts a batch on an executor from [NewExecutor]. The caller must close it.
@@ -94,13 +96,13 @@ func (b *Batch) deliver() {
 }
 
 // Add appends a call, which starts as soon as the policy allows. It does not
-// block. After Close the call is skipped.
+// block. After Close the call is skipped, for the cause given there.
 func (b *Batch) Add(call batch.Call, job Job) *Ticket {
 	t := &Ticket{job: job, done: make(chan struct{})}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.closed {
-		t.result = batch.Result{Call: call, Status: batch.StatusSkipped, Err: errors.New("not run: its batch has ended")}
+	if b.closed != nil {
+		t.result = batch.Result{Call: call, Status: batch.StatusSkipped, Err: fmt.Errorf("not run: %w", b.closed)}
 		close(t.done)
 		return t
 	}
@@ -114,8 +116,8 @@ func (b *Batch) Add(call batch.Call, job Job) *Ticket {
 func (b *Batch) Close(cause error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if !b.closed {
-		b.closed = true
+	if b.closed == nil {
+		b.closed = cmp.Or(cause, errors.New("its batch has ended"))
 		go b.inner.Finish(cause)
 	}
 }

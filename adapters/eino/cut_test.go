@@ -1,0 +1,63 @@
+package einobatch_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/cloudwego/eino/compose"
+	"github.com/cloudwego/eino/schema"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	einobatch "github.com/toolbatch/toolbatch/adapters/eino"
+	"github.com/toolbatch/toolbatch/internal/relay/relaytest"
+)
+
+const (
+	wholeArgs = `{"path":"a","text":"2"}`
+	halfArgs  = `{"path":"a","text":"2`
+	cutOff    = "not run: the response was cut off"
+)
+
+// repairing returns a config whose handler closes arguments, as hosts' handlers do.
+func repairing(t *testing.T, kind string, files *relaytest.Files) compose.ToolsNodeConfig {
+	config := toolsOf(kind, files.Run)
+	config.ToolArgumentsHandler = func(_ context.Context, _, arguments string) (string, error) {
+		return strings.TrimSuffix(arguments, `"}`) + `"}`, nil
+	}
+	config.UnknownToolsHandler = files.Run
+	return schedule(t, config, nil)
+}
+
+func TestResponseThatStopsInsideACallRunsNothing(t *testing.T) {
+	everywhere(t, func(t *testing.T, run loop, kind string) {
+		files, calls := newFiles(), relaytest.Calls("Edit a 1", "Edit")
+		calls[1].Args = []byte(halfArgs)
+		got, err := run(t.Context(), repairing(t, kind, files), calls)
+		require.NoError(t, err)
+		assert.Equal(t, 2, strings.Count(got, cutOff), got)
+		assert.Empty(t, files.Text("a"))
+	})
+}
+
+func TestFinishReasonSaysWhetherAResponseWasCutOff(t *testing.T) {
+	for _, c := range []struct{ reason, last, want string }{
+		{"length", wholeArgs, ""}, {"MAX_TOKENS", wholeArgs, ""}, {"content_filter", wholeArgs, ""},
+		{"tool_calls", halfArgs, "12"}, // a slip of the model's, which the host may repair
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			files, calls := newFiles(), relaytest.Calls("Edit a 1", "cat a", "Edit")
+			calls[2].Args = []byte(c.last)
+			node, err := compose.NewToolNode(t.Context(), new(repairing(t, "invokable", files)))
+			require.NoError(t, err)
+			message := response(calls)
+			message.ResponseMeta = &schema.ResponseMeta{FinishReason: c.reason}
+			results, err := node.Invoke(einobatch.WithResponse(t.Context(), message), message)
+			require.NoError(t, err)
+			assert.Equal(t, c.want, files.Text("a"), c.reason)
+			assert.Equal(t, c.want == "", strings.Count(summary(results), cutOff) == 3, c.reason)
+		})
+	}
+}

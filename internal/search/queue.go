@@ -1,6 +1,7 @@
 package search
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -43,7 +44,7 @@ func (j *job) key() (key jobKey, shareable bool) {
 	if j.files != nil {
 		key.firstFile = j.files[0]
 	}
-	return key, !j.named && (re == nil || re.cheap())
+	return key, !j.named && !j.riders[0].alone && (re == nil || re.cheap())
 }
 
 // add queues jobs for their riders. Where the same job is already waiting, they join it.
@@ -111,13 +112,21 @@ func (s *Searcher) work(r *run) {
 	}
 }
 
+// errSharedPanic ends the searches of a job that panicked, which may be the fault of any one of them.
+var errSharedPanic = errors.New("a shared job panicked")
+
 // doSafely turns a panic into an error, since no caller can recover it on this goroutine.
 func (s *Searcher) doSafely(w *worker, j *job) {
 	defer func() {
 		if value := recover(); value != nil {
 			w.tallies = nil
+			err := errSharedPanic
+			if len(j.riders) == 1 {
+				err = fmt.Errorf("search panicked: %v\n%s", value, debug.Stack())
+			}
 			for _, r := range j.riders {
-				r.results.fail(fmt.Errorf("search panicked: %v\n%s", value, debug.Stack()))
+				r.results.fail(err)
+				r.stopped.Store(true)
 			}
 		}
 	}()

@@ -69,6 +69,7 @@ type run struct {
 	results collector
 
 	workerLimit int
+	alone       bool // it shares no job
 
 	// Guarded by Searcher.mu.
 	queue      []*job
@@ -81,6 +82,14 @@ type run struct {
 //
 // When ctx ends, Search returns its error at once, and other searches go on.
 func (s *Searcher) Search(ctx context.Context, q Query) (*Result, error) {
+	result, err := s.search(ctx, q, false)
+	if errors.Is(err, errSharedPanic) {
+		return s.search(ctx, q, true)
+	}
+	return result, err
+}
+
+func (s *Searcher) search(ctx context.Context, q Query, alone bool) (*Result, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -93,7 +102,7 @@ func (s *Searcher) Search(ctx context.Context, q Query) (*Result, error) {
 	case !info.IsDir() && !isFile(info.Mode()):
 		return nil, ErrNotRegular
 	}
-	r := &run{Query: q, done: make(chan struct{}), results: collector{keep: q.Keep}}
+	r := &run{Query: q, alone: alone, done: make(chan struct{}), results: collector{keep: q.Keep}}
 	r.workerLimit = min(runtime.GOMAXPROCS(0), maxWorkers)
 	if r.top, err = s.root.Open("."); err != nil {
 		return nil, err

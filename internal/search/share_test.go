@@ -6,9 +6,12 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
+	"testing/iotest"
 	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
@@ -155,4 +158,37 @@ func TestSharingChangesNoResult(t *testing.T) {
 	}
 	left, _ := os.ReadDir("/proc/self/fd")
 	assert.Len(t, left, len(descriptors))
+}
+
+func TestAPanicInOneSearchLeavesTheOthersWhole(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		files := manyFiles(20, 3)
+		s := newSearcher(t, files)
+		g := newGate(t, s)
+		broken := grep(t, `needle\d+$`, Counts)
+		broken.Regexp.plain = nil
+		sound, failing := start(t.Context(), s, grep(t, "needle", Counts)), start(t.Context(), s, broken)
+		close(g.open)
+
+		_, err := failing()
+		assert.ErrorContains(t, err, "panicked")
+		result, err := sound()
+		require.NoError(t, err)
+		assert.Equal(t, len(files), result.TotalCount)
+		assert.Empty(t, s.waiting)
+	})
+}
+
+func TestAReadErrorCostsOnlyTheSearchThatReadThatFar(t *testing.T) {
+	s := newSearcher(t, map[string]string{"f": ""})
+	s.spyOnFiles(func(string) (io.Reader, error) {
+		return io.MultiReader(strings.NewReader(strings.Repeat("needle\n", chunkSize)), iotest.ErrReader(syscall.EIO)), nil
+	})
+	top, err := s.root.Open(".")
+	require.NoError(t, err)
+	defer top.Close()
+	quick, thorough := &run{Query: grep(t, "needle", Paths), top: top}, &run{Query: grep(t, "needle", Counts), top: top}
+	s.do(workers.Get().(*worker), &job{files: []string{"f"}, riders: []rider{{run: quick}, {run: thorough}}})
+	assert.Equal(t, 1, quick.results.sum.TotalFiles, "as when it runs alone")
+	assert.Equal(t, 1, thorough.results.sum.Unreadable.Count)
 }

@@ -139,7 +139,7 @@ func (w *worker) examine(f folder, dir, name string, riders []rider) error {
 
 	err := w.read(f, name, scans)
 	for i := range scans {
-		if scan := &scans[i]; err != nil {
+		if scan := &scans[i]; err != nil && scan.wantsMore() {
 			scan.tally.noteSkipped(dir+name, err)
 		} else if scan.found.Count > 0 {
 			scan.tally.record(&scan.results, dir, name, scan.found)

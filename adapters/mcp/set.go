@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/toolbatch/toolbatch/batch"
@@ -30,9 +31,9 @@ type Set struct {
 // Join returns the tools of all sources as one set, in order. It is an error if
 // two have a name in common; [Options].Prefix sets them apart.
 //
-// Each tool keeps its source's declaration. The other options are those of the
-// first source that has a Root. It is an error if another has a different one,
-// since the paths of its calls would be resolved in the wrong folder.
+// Each tool keeps its source's declaration. Any other option that a source sets,
+// such as Root or Before, holds for the whole set. It is an error if two sources
+// set one to different values, or both set the same hook.
 func Join(sources ...Source) (*Set, error) {
 	joined := new(Set)
 	declared := map[string]batch.Tool{}
@@ -42,12 +43,8 @@ func Join(sources ...Source) (*Set, error) {
 		if opts == nil {
 			opts = new(batch.Options)
 		}
-		switch {
-		case opts.Root == "" || opts.Root == joined.opts.Root:
-		case joined.opts.Root == "":
-			joined.opts = *opts
-		default:
-			return nil, fmt.Errorf("mcpbatch: the sources have two roots, %q and %q", joined.opts.Root, opts.Root)
+		if err := merge(&joined.opts, *opts); err != nil {
+			return nil, err
 		}
 		tools := opts.Tools
 		if tools == nil {
@@ -64,6 +61,25 @@ func Join(sources ...Source) (*Set, error) {
 	}
 	joined.opts.Tools = declared
 	return joined, nil
+}
+
+// merge copies what is set in opts, except Tools. Dropping an option could lose
+// a permission check, or resolve paths in the wrong folder.
+func merge(joined *batch.Options, opts batch.Options) error {
+	if joined.Root != "" && opts.Root != "" && joined.Root != opts.Root {
+		return fmt.Errorf("mcpbatch: the sources have two roots, %q and %q", joined.Root, opts.Root)
+	}
+	opts.Tools = nil
+	for field, given := range reflect.ValueOf(opts).Fields() {
+		switch held := reflect.ValueOf(joined).Elem().FieldByIndex(field.Index); {
+		case given.IsZero():
+		case held.IsZero():
+			held.Set(given)
+		case !held.Comparable() || !held.Equal(given):
+			return fmt.Errorf("mcpbatch: two sources set Options.%s; set it on the options of the joined set instead", field.Name)
+		}
+	}
+	return nil
 }
 
 func (s *Set) add(definition batch.Definition, dispatch batch.Dispatcher) {

@@ -2,6 +2,7 @@ package mcpbatch_test
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
@@ -107,4 +108,33 @@ func TestResultsBecomeTextAndMedia(t *testing.T) {
 			assert.IsType(t, new(mcp.CallToolResult), output.Value)
 		})
 	}
+}
+
+// guarded is a source with a Before hook, and a root if it is given one.
+type guarded struct {
+	*mcpbatch.Set
+	root string
+}
+
+func (g guarded) Options() *batch.Options {
+	opts := g.Set.Options()
+	opts.Root, opts.Before = g.root, func(context.Context, *batch.Call) error { return errors.New("denied") }
+	return opts
+}
+
+func TestJoinDropsNoHookOfASource(t *testing.T) {
+	local := openLocal(t)
+	remote := func(prefix string) *mcpbatch.Set {
+		return load(t, connect(t, fileServer(nil)), mcpbatch.Options{Prefix: prefix})
+	}
+	for _, root := range []string{"", local.Options().Root} {
+		for _, sources := range [][]mcpbatch.Source{{local, guarded{remote("a_"), root}}, {guarded{remote("a_"), root}, local}} {
+			set, err := mcpbatch.Join(sources...)
+			require.NoError(t, err)
+			assert.NotNil(t, set.Options().Before)
+			assert.Equal(t, local.Options().Root, set.Options().Root)
+		}
+	}
+	_, err := mcpbatch.Join(guarded{Set: remote("a_")}, guarded{Set: remote("b_")})
+	assert.ErrorContains(t, err, "two sources set Options.Before")
 }

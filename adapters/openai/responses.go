@@ -2,6 +2,7 @@ package openaibatch
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -25,6 +26,7 @@ type assembler struct {
 	status   responses.ResponseStatus // empty until the response ends
 	items    []*item
 	open     map[itemKey]*item
+	skipped  bool // the stream left out a call, but not the last, so the order is lost
 }
 
 // Some compatible servers give every item the same output index.
@@ -125,15 +127,19 @@ func (a *assembler) end(response *responses.Response, status responses.ResponseS
 		return
 	}
 	a.last, a.status = *response, status
-	streamed := len(a.items) > 0
+	streamed, paired := len(a.items) > 0, true
 	calls := slices.DeleteFunc(slices.Clone(a.items), func(it *item) bool { return it.call == nil })
 	for i := range response.Output {
 		switch o := &response.Output[i]; {
 		case isCall(o) && len(calls) > 0:
 			if calls[0].call.ID == o.CallID {
 				a.finish(calls[0], o)
+			} else {
+				paired = false
 			}
 			calls = calls[1:]
+		case isCall(o) && !paired:
+			a.skipped = true // o may be one that did stream
 		case isCall(o) || !streamed:
 			a.finish(a.add(o), o)
 		}
@@ -142,6 +148,8 @@ func (a *assembler) end(response *responses.Response, status responses.ResponseS
 
 func (a *assembler) Verdict() error {
 	switch reason := a.last.IncompleteDetails.Reason; {
+	case a.status == responses.ResponseStatusCompleted && a.skipped:
+		return errors.New("the stream skipped a call that the final response has")
 	case a.status == responses.ResponseStatusCompleted:
 		return nil
 	case a.status == "" || a.status == responses.ResponseStatusInProgress || a.status == responses.ResponseStatusQueued:

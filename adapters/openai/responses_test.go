@@ -107,3 +107,9 @@ func TestMediaGoesInsideTheOutput(t *testing.T) {
 func TestEndlessResponseIsRefused(t *testing.T) {
 	pipeline.Endless(t, added(0, message("")))
 }
+
+func TestFinalOutputThatBeliesTheStreamRunsNoCallTwice(t *testing.T) {
+	tr := api.Trial().Stream(t, done(1, writeCall), end(pt.Complete, readCall, writeCall))
+	assert.ErrorContains(t, tr.Err, "skipped a call")
+	assert.Empty(t, tr.Ran())
+}

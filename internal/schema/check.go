@@ -65,7 +65,10 @@ func (c *checker) number(s *jsonschema.Schema, path string) {
 	case s.Type != "integer":
 	case n != math.Trunc(n):
 		c.fail("argument %q must be a whole number", path)
-	case bytes.ContainsAny(raw, ".eE"):
+	case !bytes.ContainsAny(raw, ".eE"):
+	case math.Abs(n) >= 1<<53: // n may have been rounded
+		c.fail("argument %q is too large to be written with a point or an exponent", path)
+	default:
 		c.replace(c.at-len(raw), c.at, decimal(n))
 	}
 }

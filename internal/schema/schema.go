@@ -90,7 +90,7 @@ func (s *Schema[T]) Decode(args json.RawMessage) (T, error) {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return zero, fmt.Errorf("argument %q cannot be this %s", mismatch.Field, clip(mismatch.Value))
 	} else if err != nil {
-		return zero, fmt.Errorf("an argument is not valid: %w", err)
+		return zero, fmt.Errorf("an argument is not valid: %.300s", err.Error()) // it may repeat the value
 	}
 	return value, nil
 }

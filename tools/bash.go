@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/toolbatch/toolbatch/batch"
@@ -69,6 +70,9 @@ func (s *Set) runCommand(ctx context.Context, program string, args bashArgs) (st
 	w.Close()
 	if err != nil {
 		r.Close()
+		if errors.Is(err, syscall.E2BIG) {
+			return "", errors.New("the command is longer than the system allows; Write it to a file, and run that")
+		}
 		return "", fmt.Errorf("the command could not start: %w", systemError(err))
 	}
 	output, drained := new(capture), make(chan struct{})

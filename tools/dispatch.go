@@ -21,6 +21,9 @@ func (s *Set) Dispatch(ctx context.Context, call batch.Call) (batch.Output, erro
 		return batch.Output{}, err
 	}
 	seen := s.ledgers.of(batch.ExecutorOf(ctx))
+	if batch.InBefore(ctx) {
+		seen = new(ledger) // a hook's preview never reaches the model
+	}
 	bound, ok := batch.Bound(ctx, call)
 	if !ok || !bound.Running {
 		return s.direct(ctx, call, seen, tool.prepare, 0)
@@ -36,7 +39,13 @@ func (s *Set) Dispatch(ctx context.Context, call batch.Call) (batch.Output, erro
 	if len(paths) == 0 || bound.Root == s.root.Name() && sameAccess(bound.Access, j.access, paths) {
 		return s.run(ctx, j, paths, seen)
 	}
+	if i := redirected(bound.Access, j.access, paths); i >= 0 && bound.Root == s.root.Name() {
+		return batch.Output{}, fileError(j.access.Paths()[i], errRedirected)
+	}
 	// The executor declares the tool in another way. If that took locks, they must cover this.
+	if bound.Kind != batch.KindBarrier && len(bound.Paths()) > 0 {
+		ctx = preflight.WithSink(ctx, nil) // it has had its instructions, in source order
+	}
 	return s.direct(ctx, call, seen, func(batch.Call) (job, error) { return j, nil }, math.MaxInt)
 }
 
@@ -54,7 +63,7 @@ func (s *Set) direct(ctx context.Context, call batch.Call, seen *ledger, prepare
 			return batch.Output{}, err
 		}
 		if bound, _ := batch.Bound(ctx, call); len(paths) > 0 && !sameAccess(bound.Access, j.access, paths) {
-			return batch.Output{}, fmt.Errorf("%q: %w", j.access.Paths(), errRedirected)
+			return batch.Output{}, fileError(j.access.Paths()[0], errRedirected)
 		}
 		return s.run(ctx, j, paths, seen)
 	}

@@ -27,7 +27,8 @@ var editTool = Tool[editArgs]{
 	Access: func(args editArgs) (batch.Access, error) {
 		switch args.OldString {
 		case "":
-			return batch.Access{}, errors.New("old_string is empty; give the text to replace, or use Write to create a file")
+			return batch.Access{}, errors.New("old_string is empty; to insert text, put a line next to the place in both strings, " +
+				"and to fill a new or empty file, use Write")
 		case args.NewString:
 			return batch.Access{}, errors.New("old_string and new_string are the same, so there is nothing to change")
 		}
@@ -38,8 +39,8 @@ var editTool = Tool[editArgs]{
 		if err != nil {
 			return batch.Output{}, fileError(args.FilePath, err)
 		}
-		return batch.Output{Text: fmt.Sprintf("Edited %q: replaced %s, starting at line %d.",
-			args.FilePath, counted(done.count, "match", "matches"), done.line)}, nil
+		return batch.Output{Text: fmt.Sprintf("Edited %s: replaced %s, starting at line %d.",
+			quoted(args.FilePath), counted(done.count, "match", "matches"), done.line)}, nil
 	},
 }
 
@@ -63,9 +64,10 @@ func editFile(ctx context.Context, args editArgs, files Files) (edited, error) {
 	}
 	// The match is all that Edit relies on, so a foreign change elsewhere does
 	// not stop it. But the agent has still not seen that change.
-	before, unread := versionOf(raw, old.info), 0
-	if seen, known := files.seen.last(files.Root, name); known && (seen.version != before || seen.unread > 0) {
-		unread = 1
+	before := versionOf(raw, old.info)
+	var unread []lineRange
+	if seen, known := files.seen.last(files.Root, name); known && (seen.version != before || len(seen.unread) > 0) {
+		unread = allLines
 	}
 	return done, files.save(ctx, old, before, done.content, unread)
 }

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"math"
 	"os"
 	"runtime"
 	"slices"
@@ -38,14 +39,34 @@ func (l *ledgers) of(agent *batch.Executor) *ledger {
 type sighting struct {
 	name    string
 	version version
-	// unread is the line from which the agent has yet to read this version, after
-	// a change that it did not make. It is 0 if the agent is up to date.
-	unread int
+	// unread is what the agent has yet to read of this version, after a change
+	// that it did not make. It is empty if the agent is up to date.
+	unread []lineRange
+}
+
+// A lineRange is the lines from first up to next.
+type lineRange struct{ first, next int }
+
+const endOfFile = math.MaxInt
+
+var allLines = []lineRange{{1, endOfFile}}
+
+// without returns a new list of the lines that are in ranges and not in cut.
+func without(ranges []lineRange, cut lineRange) (rest []lineRange) {
+	for _, r := range ranges {
+		for _, part := range []lineRange{{r.first, min(r.next, cut.first)}, {max(r.first, cut.next), r.next}} {
+			if part.first < part.next {
+				rest = append(rest, part)
+			}
+		}
+	}
+	return rest
 }
 
 // A ledger is one agent's sightings. They are filed under folded names, since on
 // some volumes those are one file.
 type ledger struct {
+	reading       sync.Mutex // makes noteRead one step, as Reads of a file run together
 	mu            sync.Mutex
 	recent, older map[string][]sighting
 }
@@ -82,18 +103,17 @@ func (l *ledger) note(seen sighting) {
 	l.recent[key] = append(others, seen)
 }
 
-// noteRead records that the agent was shown lines from first up to next, where
-// next is 0 at the end of the file. After a foreign change it takes all of the
-// lines to catch up, or a look at the top would let Write undo a change below.
-func (l *ledger) noteRead(root *os.Root, name string, now version, first, next int) {
+// noteRead records the lines that the agent was shown. After a foreign change it
+// takes all lines to catch up, or a look at the top would let Write undo a change
+// below. They count in any order, since the Reads of a batch end in any order.
+func (l *ledger) noteRead(root *os.Root, name string, now version, shown lineRange) {
+	l.reading.Lock()
+	defer l.reading.Unlock()
 	seen, known := l.last(root, name)
 	if known && seen.version != now {
-		seen.unread = 1
+		seen.unread = allLines
 	}
-	if first <= seen.unread && (next == 0 || next > seen.unread) {
-		seen.unread = next
-	}
-	l.note(sighting{name: name, version: now, unread: seen.unread})
+	l.note(sighting{name: name, version: now, unread: without(seen.unread, shown)})
 }
 
 // noteLinks passes the agent's own change on to the file's other names.
@@ -103,7 +123,7 @@ func (l *ledger) noteLinks(root *os.Root, name string, before, after version) {
 	for _, files := range []map[string][]sighting{l.recent, l.older} {
 		for key := range files {
 			for _, seen := range l.under(key) {
-				if seen.version == before && seen.unread == 0 {
+				if seen.version == before && len(seen.unread) == 0 {
 					alike = append(alike, seen)
 				}
 			}

@@ -25,6 +25,7 @@ type page struct {
 	out      strings.Builder
 	cutLines bool
 	garbled  bool
+	loneCR   bool
 }
 
 // render returns the page and its notes. size is a hint.
@@ -71,6 +72,7 @@ func (p *page) addLine(number int, line []byte, length int64) {
 	p.out.WriteString("      "[min(len(digits), 6):])
 	p.out.Write(digits)
 	p.out.WriteByte('\t')
+	p.loneCR = p.loneCR || bytes.IndexByte(line, '\r') >= 0
 	if utf8.Valid(line) {
 		p.out.Write(line)
 	} else {
@@ -87,6 +89,9 @@ func (p *page) addLine(number int, line []byte, length int64) {
 func (p *page) addNotes(r *bufio.Reader) error {
 	if p.garbled {
 		p.out.WriteString("[The file is not UTF-8: each \uFFFD stands for a byte in another encoding, such as Latin-1.]\n")
+	}
+	if p.loneCR {
+		p.out.WriteString("[Some lines hold a carriage return with no line feed, which does not end a line here. In Edit, write it as \\r.]\n")
 	}
 	if p.cutLines && p.limit == 1 {
 		p.out.WriteString("[The line is too long to show whole. Grep can search all of it.]\n")

@@ -1,16 +1,15 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"unicode/utf8"
 
 	"github.com/toolbatch/toolbatch/batch"
@@ -28,19 +27,22 @@ type location struct{ absolute, relative string }
 // checkNames rejects names that no file can have. The system would notice only
 // if their folder exists, which may be up to a call that runs beside this one.
 func checkNames(access batch.Access) error {
-	const maxElement, maxPath = 255, 32 << 10
+	// Each step of os.Root starts at the top, so making folders is quadratic in their depth.
+	const maxElement, maxPath, maxDepth = 255, 4096, 256
 	for _, name := range access.Paths() {
 		switch {
 		case name == "":
 			return errors.New("a path must not be empty")
 		case len(name) > maxPath:
 			return fmt.Errorf("the path is longer than %d bytes", maxPath)
+		case strings.Count(filepath.ToSlash(name), "/") > maxDepth:
+			return fileError(name, fmt.Errorf("the path is more than %d folders deep", maxDepth))
 		case strings.ContainsRune(name, 0):
-			return fmt.Errorf("%q: a path cannot hold a NUL character", name)
+			return fileError(name, errors.New("a path cannot hold a NUL character"))
 		}
 		for element := range strings.SplitSeq(filepath.ToSlash(name), "/") {
 			if len(element) > maxElement && (runtime.GOOS == "linux" || utf8.RuneCountInString(element) > maxElement) {
-				return fmt.Errorf("%q: a name in it is too long (the limit is %d)", name, maxElement)
+				return fileError(name, fmt.Errorf("a name in it is longer than %d bytes", maxElement))
 			}
 		}
 	}
@@ -49,14 +51,15 @@ func checkNames(access batch.Access) error {
 
 // oneFile declares a read or a write of a file.
 func oneFile(kind batch.Kind, name string) (batch.Access, error) {
+	access := batch.Access{Kind: kind, Reads: []string{name}}
+	if kind == batch.KindWrite {
+		access.Reads, access.Writes = nil, access.Reads
+	}
 	// Resolving would drop the slash, and Write would make a file of the folder.
 	if _, last := filepath.Split(name); last == "" || last == "." {
-		return batch.Access{}, fileError(name, errFolder)
+		return batch.Access{}, cmp.Or(checkNames(access), fileError(name, errFolder))
 	}
-	if kind == batch.KindWrite {
-		return batch.Access{Kind: kind, Writes: []string{name}}, nil
-	}
-	return batch.Access{Kind: kind, Reads: []string{name}}, nil
+	return access, nil
 }
 
 // resolve returns where the paths lead now, in the order of access.Paths.
@@ -70,7 +73,7 @@ func (s *Set) resolve(ctx context.Context, access batch.Access) ([]location, err
 	for _, name := range access.Paths() {
 		path, err := preflight.Resolve(ctx, s.root.Name(), name)
 		if err != nil {
-			return nil, err
+			return nil, shortened{err}
 		}
 		relative, ok := s.relative(path.Name)
 		if !ok {
@@ -112,25 +115,16 @@ func sameAccess(bound, declared batch.Access, paths []location) bool {
 		})
 }
 
-// fileError says what went wrong with the file that the model calls name.
-func fileError(name string, err error) error {
-	switch err = systemError(err); {
-	case errors.Is(err, fs.ErrNotExist):
-		err = fs.ErrNotExist
-	case errors.Is(err, syscall.ENOTDIR):
-		return fmt.Errorf("%q: one of its folders is a file (%w)", name, err)
+// redirected returns the index of a path that has left the place which an
+// executor approved for it, or -1 if there is none or the declarations differ.
+func redirected(bound, declared batch.Access, paths []location) int {
+	if bound.Kind != declared.Kind || len(bound.Writes) != len(declared.Writes) || len(bound.Reads) != len(declared.Reads) {
+		return -1
 	}
-	return fmt.Errorf("%q: %w", name, err)
-}
-
-// systemError drops the paths from an error of package os. That of a temporary
-// file would make one failure read differently each time.
-func systemError(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return systemError(pathErr.Err)
+	for i, approved := range bound.Paths() {
+		if rest, err := filepath.Rel(approved, paths[i].absolute); err != nil || !filepath.IsLocal(rest) {
+			return i
+		}
 	}
-	if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
-		return systemError(linkErr.Err)
-	}
-	return err
+	return -1
 }

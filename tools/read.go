@@ -103,7 +103,7 @@ func readFile(ctx context.Context, args readArgs, files Files) (batch.Output, er
 	if err != nil {
 		return batch.Output{}, err
 	}
-	files.seen.noteRead(files.Root, name, now, p.first, p.next)
+	files.seen.noteRead(files.Root, name, now, lineRange{p.first, cmp.Or(p.next, endOfFile)})
 	return out, refusal
 }
 

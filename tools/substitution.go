@@ -46,7 +46,7 @@ func (s *substitution) apply(all bool) (edited, error) {
 	}
 	if isASCII(s.old) && !isASCII(s.new) && !utf8.Valid(s.text) {
 		return edited{}, errors.New("the file is not UTF-8 (it may be Latin-1), so the non-ASCII characters in new_string would be garbled; " +
-			"use ASCII, or convert the file first")
+			"write them in ASCII, as escapes if the language has any, or convert the file to UTF-8 first")
 	}
 	size := int64(len(s.text)) + int64(count)*int64(len(s.new)-len(s.old))
 	if size > maxEditBytes {

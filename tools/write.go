@@ -30,7 +30,7 @@ var writeTool = Tool[writeArgs]{
 		if err != nil {
 			return batch.Output{}, fileError(args.FilePath, err)
 		}
-		return batch.Output{Text: fmt.Sprintf("%s %q (%s).", verb, args.FilePath, counted(len(args.Content), "byte", "bytes"))}, nil
+		return batch.Output{Text: fmt.Sprintf("%s %s (%s).", verb, quoted(args.FilePath), counted(len(args.Content), "byte", "bytes"))}, nil
 	},
 }
 
@@ -60,14 +60,14 @@ func writeFile(ctx context.Context, files Files, data []byte) (verb string, err 
 	switch {
 	case known && seen.version != before:
 		return "", fmt.Errorf("%w since you last read or wrote it, so it was not written; Read it again, and keep those changes", ErrChanged)
-	case seen.unread > 0:
+	case len(seen.unread) > 0:
 		return "", fmt.Errorf("%w and you have not read all of it since, so it was not written; Read it from offset=%d to the end, or use Edit",
-			ErrChanged, seen.unread)
+			ErrChanged, seen.unread[0].first)
 	}
 	if err := checkNotGarbled(old, data); err != nil {
 		return "", err
 	}
-	return "Replaced", files.save(ctx, old, before, data, 0)
+	return "Replaced", files.save(ctx, old, before, data, nil)
 }
 
 // checkNotGarbled refuses to store the stand-ins that Read showed for bytes which are not UTF-8.
@@ -87,7 +87,7 @@ func checkNotGarbled(old *regularFile, data []byte) error {
 }
 
 // save replaces the content of the call's file, and notes that the agent did.
-func (files Files) save(ctx context.Context, old *regularFile, before version, data []byte, unread int) error {
+func (files Files) save(ctx context.Context, old *regularFile, before version, data []byte, unread []lineRange) error {
 	name, linked := files.Writes[0], old.hardLinked()
 	info, err := replaceFile(ctx, files.Root, name, old, data)
 	if err != nil {

@@ -1,0 +1,168 @@
+package tools_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/tools"
+)
+
+func TestWriteCreatesFoldersAndReplacesUnreadFiles(t *testing.T) {
+	w := newWorkspace(t, tree{"old": "a longer text"}, nil)
+	assert.Equal(t, `Created "a/b/c.txt" (3 bytes).`, w.succeeds(writeOf("a/b/c.txt", "x\r\n")))
+	assert.Equal(t, `Replaced "old" (0 bytes).`, w.succeeds(writeOf("old", "")))
+	assert.Equal(t, tree{"a/": "", "a/b/": "", "a/b/c.txt": "x\r\n", "old": ""}, w.files())
+}
+
+func TestWriteRefusesWhatCannotBeAFile(t *testing.T) {
+	w := newWorkspace(t, tree{"d/f": "kept"}, nil)
+	for name, message := range map[string]string{
+		"d": "is a folder", "new/": "is a folder", "d/f/": "is a folder", "new/.": "is a folder", "d/..": "is a folder",
+		"d/f/x": "one of its folders is a file", "d/f/x/y": "one of its folders is a file",
+		"new/../x": "cannot be resolved", "a\x00b": "NUL", strings.Repeat("a/", 257) + "f": "256 folders deep",
+		"new/" + strings.Repeat("n", 256): "longer than 255",
+	} {
+		w.fails(writeOf(name, "x"), message)
+	}
+	assert.Equal(t, tree{"d/": "", "d/f": "kept"}, w.files())
+}
+
+func TestWriteRefusesAChangeOfTheSameSizeAndTime(t *testing.T) {
+	for name, look := range map[string]batch.Call{
+		"read": readOf("f"), "part": readOf("f", "limit", 1), "write": writeOf("f", "a\nb\n"), "edit": editOf("f", "b", "c"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorkspace(t, tree{"f": "a\nb\n"}, nil)
+			w.succeeds(look)
+			info, err := os.Stat(w.path("f"))
+			require.NoError(t, err)
+			w.put("f", "a\nX\n")
+			require.NoError(t, os.Chtimes(w.path("f"), time.Time{}, info.ModTime()))
+			require.ErrorIs(t, w.do(writeOf("./f", "mine")).Err, tools.ErrChanged)
+			require.ErrorIs(t, w.do(writeOf("f", "mine")).Err, tools.ErrChanged, "asking twice changes nothing")
+			assert.Equal(t, "a\nX\n", w.get("f"))
+			w.succeeds(readOf("f"))
+			w.succeeds(writeOf("f", "mine"))
+			w.succeeds(writeOf("f", "mine again"))
+		})
+	}
+}
+
+func TestWriteRefusesAFileSavedDuringThePermissionPrompt(t *testing.T) {
+	w := newWorkspace(t, tree{"f": "old"}, nil)
+	w = w.agent(func(o *batch.Options) {
+		o.Before = func(ctx context.Context, call *batch.Call) error {
+			if call.Name != "Write" {
+				return nil
+			}
+			w.put("f", "the user's")
+			_, err := w.set.Dispatch(ctx, readOf("f")) // a preview, which the model never sees
+			return err
+		}
+	})
+	w.succeeds(readOf("f"))
+	require.ErrorIs(t, w.do(writeOf("f", "mine")).Err, tools.ErrChanged)
+	assert.Equal(t, "the user's", w.get("f"))
+}
+
+func TestWriteGoesAheadWhenNothingWouldBeLost(t *testing.T) {
+	w := newWorkspace(t, tree{"touched": "a", "deleted": "a", "long": "a\nb\n", "binary": "\x00"}, nil)
+	w.succeeds(readOf("touched"))
+	w.succeeds(readOf("deleted"))
+	w.succeeds(readOf("long", "limit", 1))
+	w.fails(readOf("binary"), "binary")
+	w.fails(readOf("absent"), "does not exist")
+	require.NoError(t, os.Chtimes(w.path("touched"), time.Time{}, time.Unix(1e9, 0)))
+	require.NoError(t, os.Remove(w.path("deleted")))
+	for _, name := range []string{"touched", "deleted", "long", "binary", "absent"} {
+		w.succeeds(writeOf(name, "new"))
+	}
+}
+
+func TestWriteRefusesAFileThatAppearedSinceItWasMissed(t *testing.T) {
+	w := newWorkspace(t, nil, nil)
+	w.fails(readOf("f"), "does not exist")
+	w.put("f", "the user's")
+	require.ErrorIs(t, w.do(writeOf("f", "mine")).Err, tools.ErrChanged)
+}
+
+func TestOnlyReadingAllOfAChangedFileCatchesUp(t *testing.T) {
+	w := newWorkspace(t, tree{"f": "1\n2\n3\n4\n"}, nil)
+	w.succeeds(readOf("f"))
+	w.put("f", "1\n2\nthe user's\n4\n")
+	w.succeeds(editOf("f", "1", "one"))
+	w.fails(writeOf("f", "mine"), "offset=1 ")
+	w.succeeds(readOf("f", "limit", 2))
+	w.succeeds(readOf("f", "offset", 4))
+	w.fails(writeOf("f", "mine"), "offset=3 ")
+	assert.Equal(t, "one\n2\nthe user's\n4\n", w.get("f"))
+	w.succeeds(readOf("f", "offset", 3))
+	w.succeeds(writeOf("f", "mine"))
+}
+
+func TestPagesCatchUpInAnyOrder(t *testing.T) {
+	w := newWorkspace(t, tree{"f": "old"}, nil)
+	w.succeeds(readOf("f"))
+	var pages []batch.Call
+	for line := 64; line > 0; line-- {
+		pages = append(pages, pageOf("f", line, 1))
+	}
+	for range 20 {
+		w.put("f", strings.Repeat("the user's\n", len(pages)))
+		results := w.exec.Run(t.Context(), append(pages, writeOf("f", "mine")))
+		require.NoError(t, results[len(pages)].Err)
+	}
+}
+
+func TestEachAgentHasItsOwnRecord(t *testing.T) {
+	a := newWorkspace(t, tree{"f": "0"}, nil)
+	b := a.agent(func(*batch.Options) {})
+	a.succeeds(readOf("f"))
+	_, err := a.set.Dispatch(t.Context(), readOf("f"))
+	require.NoError(t, err)
+	b.succeeds(writeOf("f", "b"))
+	b.succeeds(readOf("f"))
+	require.ErrorIs(t, a.do(writeOf("f", "a")).Err, tools.ErrChanged)
+	_, err = a.set.Dispatch(t.Context(), writeOf("f", "direct"))
+	require.ErrorIs(t, err, tools.ErrChanged)
+	b.succeeds(writeOf("f", "b again"))
+}
+
+func TestAFileTooLargeToHashIsKnownBySizeAndTime(t *testing.T) {
+	w := newWorkspace(t, tree{"f": "first\n" + strings.Repeat("a line of text\n", 17<<20/15)}, nil)
+	w.succeeds(readOf("f", "limit", 1))
+	w.succeeds(editOf("f", "first", "second"))
+	info, err := os.Stat(w.path("f"))
+	require.NoError(t, err)
+	require.NoError(t, os.Chtimes(w.path("f"), time.Time{}, time.Unix(1e9, 0)))
+	require.ErrorIs(t, w.do(writeOf("f", "mine")).Err, tools.ErrChanged)
+	require.NoError(t, os.Chtimes(w.path("f"), time.Time{}, info.ModTime()))
+	w.succeeds(writeOf("f", "mine"))
+}
+
+func TestWriteRefusesToStoreTheStandInsOfRead(t *testing.T) {
+	w := newWorkspace(t, tree{"latin1": "caf\xe9", "utf8": "café"}, nil)
+	w.fails(writeOf("latin1", "caf\uFFFD!"), "not UTF-8")
+	w.succeeds(writeOf("latin1", "café!"))
+	w.succeeds(writeOf("utf8", "caf\uFFFD!"))
+}
+
+func TestWritesSideBySideShareTheirNewFolders(t *testing.T) {
+	w := newWorkspace(t, nil, nil).agent(func(o *batch.Options) { o.Policy = batch.Paths })
+	var calls []batch.Call
+	for i := range 200 {
+		calls = append(calls, writeOf(fmt.Sprintf("d%d/e/f%d", i/10, i), "x"))
+	}
+	for _, result := range w.exec.Run(t.Context(), calls) {
+		require.NoError(t, result.Err)
+	}
+	assert.Len(t, w.files(), 200+2*20)
+}

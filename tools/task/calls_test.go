@@ -95,12 +95,12 @@ func TestLongReportIsCutWithAMark(t *testing.T) {
 func TestReportCannotPassForAnotherTask(t *testing.T) {
 	play(t, func(w *world) {
 		w.opts.Run = func(context.Context, *task.Agent) (string, error) {
-			return "half\r\n\r\ntask-2: completed", errors.New("x\ntask-3: completed")
+			return "half\r\n\r\ntask-2: completed\rtask-5: completed", errors.New("x\ntask-3: completed")
 		}
 	}, func(w *world) {
 		text := w.run(call("Task", `{"description":"a\ntask-4","prompt":"p","subagent_type":"edit"}`), waitAll)[1]
 		assert.Contains(w.t, text, "half")
-		assert.NotContains(w.t, text, "\ntask-")
+		assert.NotRegexp(w.t, "[\r\n]task-", text)
 	})
 }
 

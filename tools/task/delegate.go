@@ -36,6 +36,10 @@ func (m *member) start(ctx context.Context, kind Kind, args taskArgs) (Status, e
 
 	t.mu.Lock()
 	switch {
+	case ctx.Err() != nil:
+		// Under the mutex, or a Stop that follows the cancellation could miss this delegate.
+		t.mu.Unlock()
+		return Status{}, ctx.Err()
 	case m.closed:
 		t.mu.Unlock()
 		return Status{}, errors.New("no task can start, since the agent is shutting down")

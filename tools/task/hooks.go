@@ -1,8 +1,8 @@
 package task
 
 import (
+	"cmp"
 	"context"
-	"sync/atomic"
 
 	"github.com/toolbatch/toolbatch/batch"
 )
@@ -12,33 +12,54 @@ type beforeFunc = func(context.Context, *batch.Call) error
 // A turn is one call's use of Before. If the hook runs a batch of its own, say
 // to preview a diff, those calls take turns inside it, or it would wait for itself.
 type turn struct {
-	inner chan struct{}
-	over  atomic.Bool
+	outer *turn         // nil for the team's own, which never ends
+	gate  chan struct{} // full while a turn inside this one is open
+	over  chan struct{}
 }
 
-type turnKey struct{ team chan struct{} }
+func newTurn(outer *turn) *turn {
+	return &turn{outer: outer, gate: make(chan struct{}, 1), over: make(chan struct{})}
+}
+
+// begin waits for a turn inside t or, if t is over, inside the one around it.
+func (t *turn) begin(ctx context.Context) (*turn, error) {
+	for {
+		select {
+		case t.gate <- struct{}{}:
+			return newTurn(t), nil
+		case <-t.over:
+			t = t.outer
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// end waits for a turn that is still open inside t, since a delegate that the hook started outlives it.
+func (t *turn) end() {
+	t.gate <- struct{}{}
+	close(t.over)
+	<-t.outer.gate
+}
+
+type turnKey struct{ team *turn }
 
 // oneAtATime keeps the permission prompts of several executors apart.
 func oneAtATime(before beforeFunc) beforeFunc {
 	if before == nil {
 		return nil
 	}
-	team := make(chan struct{}, 1)
+	team := newTurn(nil)
 	return func(ctx context.Context, call *batch.Call) error {
-		gate := team
-		if outer, ok := ctx.Value(turnKey{team}).(*turn); ok && !outer.over.Load() {
-			gate = outer.inner
+		outer, _ := ctx.Value(turnKey{team}).(*turn)
+		own, err := cmp.Or(outer, team).begin(ctx)
+		if err != nil {
+			return err
 		}
-		select {
-		case gate <- struct{}{}:
-			defer func() { <-gate }()
-		case <-ctx.Done():
-		}
+		defer own.end()
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		own := &turn{inner: make(chan struct{}, 1)}
-		defer own.over.Store(true)
 		return before(context.WithValue(ctx, turnKey{team}, own), call)
 	}
 }

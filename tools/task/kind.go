@@ -88,17 +88,3 @@ func (g grant) permit(name string) error {
 	}
 	return fmt.Errorf("this agent cannot use %.100q; its tools are %s", name, strings.Join(g.tools, ", "))
 }
-
-// restrict returns a declaration that rejects whatever g does not allow. The
-// executor declares a rewritten call again, so Before cannot widen the grant.
-func (g grant) restrict(declare batch.Tool) batch.Tool {
-	return func(call batch.Call) (access batch.Access, err error) {
-		if err = g.permit(call.Name); err == nil && declare != nil {
-			access, err = declare(call)
-		}
-		if err == nil && g.readOnly && !isRead(access) && !isOwn(call.Name) {
-			err = fmt.Errorf("this agent is read-only, and this %s call might not be: check its arguments, or leave the change to your report", call.Name)
-		}
-		return access, err
-	}
-}

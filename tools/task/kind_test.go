@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -30,6 +31,22 @@ func TestDelegateCannotLeaveItsList(t *testing.T) {
 		})
 	}
 	assert.ElementsMatch(t, []string{"Task", "TaskWait", "Read"}, asked)
+}
+
+func TestMiddlewareNeverSeesACallOutsideTheKind(t *testing.T) {
+	play(t, func(w *world) {
+		w.base.Wrap = func(next batch.Dispatcher) batch.Dispatcher {
+			return func(ctx context.Context, call batch.Call) (batch.Output, error) {
+				if call.Name == "Deploy" {
+					return batch.Output{Text: "deployed"}, nil
+				}
+				return next(ctx, call)
+			}
+		}
+	}, func(w *world) {
+		assert.Equal(w.t, []string{"deployed"}, w.run(call("Deploy", "")))
+		assert.Contains(w.t, w.report("explore", call("Deploy", "")), "cannot use")
+	})
 }
 
 func TestRewritingCannotWidenAKind(t *testing.T) {
@@ -86,7 +103,7 @@ func TestKindIsWritableUnlessAllItsToolsAreReads(t *testing.T) {
 
 func TestNestingEndsAtMaxDepth(t *testing.T) {
 	nest := delegate("lead", delegate("lead", read("a"), waitAll), waitAll)
-	play(t, nil, func(w *world) { assert.Contains(w.t, w.report("lead", nest, waitAll), `cannot use "Task"`) })
+	play(t, nil, func(w *world) { assert.Contains(w.t, w.report("lead", nest, waitAll), "nest at most 2 deep") })
 	play(t, func(w *world) { w.opts.MaxDepth = 3 }, func(w *world) {
 		assert.Contains(w.t, w.report("lead", nest, waitAll), "old")
 	})
@@ -145,6 +162,24 @@ func TestBeforeMayRunABatchOfItsOwn(t *testing.T) {
 			return errors.New("preview: " + batch.ExecutorOf(ctx).Run(ctx, []batch.Call{read("a")})[0].Text())
 		}
 	}, func(w *world) { assert.Equal(w.t, "preview: old", w.report("edit", edit("a", "x"))) })
+}
+
+func TestPromptsBegunUnderAPromptOverlapNoOther(t *testing.T) {
+	var open atomic.Int32
+	play(t, func(w *world) {
+		w.base.Before = func(ctx context.Context, call *batch.Call) error {
+			if call.Name == "Edit" { // hands the review to a delegate, and does not wait for it
+				batch.ExecutorOf(ctx).Run(ctx, []batch.Call{delegate("explore", read("a")), delegate("explore", read("b"))})
+				return sleep(ctx, step/2)
+			}
+			if call.Name == "Read" {
+				defer open.Add(-1)
+				assert.EqualValues(t, 1, open.Add(1))
+				return sleep(ctx, 2*step)
+			}
+			return nil
+		}
+	}, func(w *world) { w.run(edit("a", "x"), read("c"), waitAll) })
 }
 
 func TestStopEndsAnOpenPromptAndTheQueueBehindIt(t *testing.T) {

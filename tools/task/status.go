@@ -47,14 +47,13 @@ func (s Status) withReport(limit int) string {
 	if body == "" && s.State == Completed {
 		body = "[No report.]"
 	}
-	var b strings.Builder
-	b.WriteString(s.String())
-	for line := range strings.Lines(body) {
-		b.WriteString("\n  ")
-		b.WriteString(strings.TrimRight(line, "\r\n"))
+	if body == "" {
+		return s.String()
 	}
-	return b.String()
+	return s.String() + indent.Replace("\n"+body)
 }
+
+var indent = strings.NewReplacer("\r\n", "\n  ", "\r", "\n  ", "\n", "\n  ")
 
 // cut keeps the first limit characters of text, and marks a cut.
 func cut(text string, limit int) string {

@@ -74,6 +74,10 @@ func TestCallsLeftRunningAreDrained(t *testing.T) {
 
 func TestDeafDelegateIsGivenUpAndCanDoNothingMore(t *testing.T) {
 	late := func(w *world) {
+		w.base.Before = func(ctx context.Context, _ *batch.Call) error {
+			assert.Nil(t, task.AgentOf(ctx), "the user was asked on behalf of a stopped delegate")
+			return nil
+		}
 		w.opts.Run = func(ctx context.Context, agent *task.Agent) (string, error) {
 			time.Sleep(time.Minute)
 			return scripted(context.WithoutCancel(ctx), agent)
@@ -95,5 +99,23 @@ func TestCanceledWaitLeavesTheDelegateRunning(t *testing.T) {
 		assert.ErrorIs(w.t, results[1].Err, context.DeadlineExceeded)
 		w.took(step)
 		assert.Contains(w.t, w.run(waitAll)[0], "completed")
+	})
+}
+
+func TestInterruptWhileATaskStartsLeavesNoDelegate(t *testing.T) {
+	interrupt := func() {}
+	play(t, func(w *world) {
+		// Task consults the declarations of its kind's tools just before it starts the delegate.
+		w.base.Tools = batch.DefaultTools()
+		w.base.Tools["Read"] = func(call batch.Call) (batch.Access, error) {
+			interrupt()
+			return batch.Reads("path")(call)
+		}
+	}, func(w *world) {
+		ctx, cancel := context.WithCancel(w.t.Context())
+		defer cancel()
+		interrupt = func() { cancel(); w.Stop() }
+		assert.ErrorIs(w.t, w.Executor().Run(ctx, []batch.Call{busy("a", 1)})[0].Err, context.Canceled)
+		assert.Empty(w.t, w.List())
 	})
 }

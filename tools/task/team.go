@@ -2,7 +2,6 @@ package task
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -106,7 +105,8 @@ func (t *Team) List() []Status {
 //
 // Delegates outlive the context of the batch that started them, so canceling
 // that stops none. A delegate or a call that ignores its own context is given
-// up after twice the Grace of the batch options, and its report says so.
+// up after twice the Grace of the batch options, and its report says so. That
+// includes a delegate's hook or tool that calls Stop: use "go team.Stop()" there.
 func (t *Team) Stop() { t.parent.stopDelegates() }
 
 // Close is Stop, except that no delegate can start afterwards. It returns nil.
@@ -116,68 +116,4 @@ func (t *Team) Close() error {
 	t.mu.Unlock()
 	t.Stop()
 	return nil
-}
-
-// A member is one agent of a team: the parent, or a delegate.
-type member struct {
-	team *Team
-	grant
-	depth int
-
-	closed    bool        // it starts no more delegates and, if it is one, no more calls
-	delegates []*delegate // those it started, oldest first
-	changed   chan struct{}
-	calls     sync.WaitGroup // running calls of a delegate
-}
-
-func (m *member) dispatch(ctx context.Context, call batch.Call) (batch.Output, error) {
-	// An undeclared name gets this far.
-	if err := m.permit(call.Name); err != nil {
-		return batch.Output{}, err
-	}
-	if m.depth > 0 {
-		if !m.beginCall() {
-			return batch.Output{}, errors.New("not run: this agent has been stopped")
-		}
-		defer m.calls.Done()
-	}
-	if tool, ok := m.team.tools[call.Name]; ok {
-		return tool.run(ctx, m, call)
-	}
-	return m.team.dispatch(ctx, call)
-}
-
-func (m *member) beginCall() bool {
-	m.team.mu.Lock()
-	defer m.team.mu.Unlock()
-	if !m.closed {
-		m.calls.Add(1)
-	}
-	return !m.closed
-}
-
-// newExecutor returns the executor of a delegate.
-func (m *member) newExecutor(sink preflight.Sink) (*batch.Executor, error) {
-	base := &m.team.base
-	opts := *base
-	opts.Sink, opts.Tools = sink, make(map[string]batch.Tool, len(base.Tools))
-	for name, declare := range base.Tools {
-		opts.Tools[name] = m.restrict(declare)
-	}
-	for _, name := range m.tools {
-		opts.Tools[name] = m.restrict(base.Tools[name])
-	}
-	if base.Before != nil {
-		opts.Before = func(ctx context.Context, call *batch.Call) error {
-			// The user is not asked about a call that could not run anyway.
-			if err := m.permit(call.Name); err != nil {
-				return err
-			}
-			if err := base.Before(ctx, call); err != nil {
-				return err
-			}
-			return m.permit(call.Name)
-		}
-	}
-	return batch.New(m.dispatch, &opts)
 }

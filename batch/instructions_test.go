@@ -183,6 +183,22 @@ func TestOnlyAllowedFileCallsChangeThePrompt(t *testing.T) {
 	})
 }
 
+func TestRulesWrittenThroughTheirFolderGovernLaterCalls(t *testing.T) {
+	for folder, want := range map[string]string{"c/.claude": "root+new", "conf": "new+root"} {
+		withRuledAgent(t, func(t *testing.T, a *ruledAgent) {
+			var err error
+			a.opts.Instructions, err = preflight.NewLoader(a.opts.Root, &preflight.LoaderOptions{Global: "conf/CLAUDE.md"})
+			require.NoError(t, err)
+			a.opts.Tools = batch.DefaultTools()
+			a.opts.Tools["Unpack"] = func(batch.Call) (batch.Access, error) {
+				return batch.Access{Kind: batch.KindWrite, Writes: []string{folder}}, nil
+			}
+			a.run("Unpack "+folder+"/CLAUDE.md new", "Read c/x")
+			assert.Equal(t, want, a.updates[1], folder)
+		})
+	}
+}
+
 func TestRulesAreLookedUpOncePerPrompt(t *testing.T) {
 	a := newRuledAgent(t)
 	a.watchLookups()

@@ -38,6 +38,13 @@ func (l *Loader) start(scope string) *folder {
 	if scope != globalScope {
 		f.parent = l.start(enclosing(scope))
 		f.parent.children[f] = struct{}{}
+		// A write further up drops the lookup of an outer folder, and f with it.
+		key := Key(under(l.root, scope))
+		if scope == rootScope {
+			l.cache.addReaderAbove(f, key)
+		} else {
+			l.cache.addReader(f, key)
+		}
 	}
 	l.cache.folders[scope] = f
 	go l.fill(f)
@@ -49,21 +56,28 @@ func (l *Loader) start(scope string) *folder {
 func (l *Loader) watch(f *folder, key string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	c := l.cache
-	if c == nil || c.folders[f.scope] != f {
-		return
+	if c := l.cache; c != nil && c.folders[f.scope] == f {
+		c.addReaderAbove(f, key)
 	}
-	// A write may declare any folder above the file.
-	for ; key != rootScope; key = folderOf(key) {
-		if _, known := c.readers[key][f]; known {
-			return
-		}
-		if c.readers[key] == nil {
-			c.readers[key] = folders{}
-		}
-		c.readers[key][f] = struct{}{}
-		f.watched = append(f.watched, key)
+}
+
+// addReaderAbove adds f for key and the folders above it, since a write may declare any of them.
+func (c *cache) addReaderAbove(f *folder, key string) {
+	for key != rootScope && c.addReader(f, key) {
+		key = folderOf(key)
 	}
+}
+
+func (c *cache) addReader(f *folder, key string) (added bool) {
+	if _, known := c.readers[key][f]; known {
+		return false
+	}
+	if c.readers[key] == nil {
+		c.readers[key] = folders{}
+	}
+	c.readers[key][f] = struct{}{}
+	f.watched = append(f.watched, key)
+	return true
 }
 
 func (c *cache) forget(key string) {

@@ -3,6 +3,7 @@ package preflight_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 	"testing/fstest"
@@ -110,6 +111,16 @@ func TestForgetCoversAllBelowAFolder(t *testing.T) {
 	}
 }
 
+func TestForgetOfAnyOuterFolderReachesADeepFile(t *testing.T) {
+	p := onDisk(t, nil, nil)
+	p.load("a/b/c/x")
+	for _, folder := range []string{"a/b/c", "a/b", "A", ".", "..", "../.."} {
+		p.put("a/b/c/AGENTS.md", folder)
+		p.Forget(p.path(folder))
+		assert.Equal(t, []string{folder}, texts(p.load("a/b/c/x")))
+	}
+}
+
 func TestOutdatedLookupInFlightIsNeitherJoinedNorKept(t *testing.T) {
 	for _, outdate := range []func(project){project.Reset, func(p project) { p.Forget(p.path("rules.md")) }} {
 		synctest.Test(t, func(t *testing.T) {
@@ -130,12 +141,25 @@ func TestOutdatedLookupInFlightIsNeitherJoinedNorKept(t *testing.T) {
 func TestAffectsGoesByName(t *testing.T) {
 	p := onDisk(t, nil, &options{Global: "me.md"})
 	for name, want := range map[string]bool{
-		"AGENTS.md": true, "a/agents.MD": true, "a/.claude/CLAUDE.md": true, "a/AGENTS.override.md": true, "ME.md": true,
+		"AGENTS.md": true, "a/agents.MD": true, "a/.claude/CLAUDE.md": true, "a/AGENTS.override.md": true, "ME.md": true, "a/.claude": true, ".": true,
 		"a/me.md": false, "NOT-AGENTS.md": false, "AGENTS.md.bak": false,
 	} {
 		assert.Equal(t, want, p.Affects(p.path(name)), name)
 	}
 	assert.True(t, p.Affects(preflight.Path{Name: p.path("x").Name, HardLinked: true}))
+}
+
+func BenchmarkDeepChain(b *testing.B) {
+	for _, depth := range []int{25, 250} {
+		b.Run(fmt.Sprint(depth), func(b *testing.B) {
+			p := onDisk(b, nil, nil)
+			b.ReportAllocs()
+			for b.Loop() {
+				p.Reset()
+				p.load(strings.Repeat("d/", depth) + "x")
+			}
+		})
+	}
 }
 
 func BenchmarkLoad(b *testing.B) {

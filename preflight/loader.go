@@ -53,7 +53,7 @@ type Loader struct {
 	root     string // slash-separated
 	global   string // as the host named it
 	names    []string
-	suffixes []string // the Key of "/" + name, for each name
+	suffixes []string // the Key of "/" + name, for each name and each folder in one
 	budget   int
 	timeout  time.Duration
 	store    store
@@ -84,7 +84,9 @@ func NewLoader(root string, opts *LoaderOptions) (*Loader, error) {
 		if !fs.ValidPath(name) || name == "." {
 			return nil, fmt.Errorf("preflight: instruction file name %q must be a clean relative path", name)
 		}
-		l.suffixes = append(l.suffixes, Key("/"+name))
+		for ; name != rootScope; name = folderOf(name) {
+			l.suffixes = append(l.suffixes, Key("/"+name))
+		}
 	}
 	var err error
 	if l.root, l.store, err = newStore(root, o.FS); err != nil {
@@ -145,15 +147,16 @@ func (l *Loader) Reset() {
 	l.cache = nil
 }
 
-// Affects reports whether a write to p could change an instruction file. It
-// goes by the name alone, so it misses the targets of symlinks, which
-// [Instructions.Links] lists.
+// Affects reports whether a write to p could change the instructions of files
+// that are not below p. It goes by the name alone, so it misses the targets of
+// symlinks, which [Instructions.Links] lists.
 func (l *Loader) Affects(p Path) bool {
 	if p.HardLinked {
 		return true
 	}
 	key := Key(p.Name)
-	return key == l.globalKey || slices.ContainsFunc(l.suffixes, func(suffix string) bool {
+	_, global := below(key, l.globalKey)
+	return global && l.global != "" || slices.ContainsFunc(l.suffixes, func(suffix string) bool {
 		return strings.HasSuffix(key, suffix)
 	})
 }

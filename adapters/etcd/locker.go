@@ -21,13 +21,14 @@ import (
 // Options configure a Locker. Nil and the zero value are the defaults.
 type Options struct {
 	// TTL is how long the locks of a dead or cut-off Locker outlast it. An outage
-	// of under half of it loses no lock. It is rounded up to whole seconds, and
-	// etcd may raise it to its own minimum. The default is 15 s.
+	// of under half of it, counting the client's time to reconnect, loses no lock.
+	// It is rounded up to whole seconds, and etcd may raise it to its own minimum.
+	// The default is 15 s.
 	TTL time.Duration
 	// Prefix starts every key. The default is "toolbatch/locks/".
 	Prefix string
-	// RemoteRoot takes root as given, without looking at the local disk. Set it
-	// when the executor has a Resolver of the host's.
+	// RemoteRoot takes root as given, without looking at the local disk, so it
+	// must be absolute. Set it when the executor has a Resolver of the host's.
 	RemoteRoot bool
 }
 

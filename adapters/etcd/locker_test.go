@@ -85,6 +85,7 @@ func TestOpenNamesWhatIsWrong(t *testing.T) {
 	fails("negative", k.client, "ws", ".", &etcd.Options{TTL: -1})
 	fails("workspace root", k.client, "ws", "missing", nil)
 	fails("not a folder", k.client, "ws", "go.mod", nil)
+	fails("absolute", k.client, "ws", "repo", &etcd.Options{RemoteRoot: true})
 	k.cut()
 	fails("deadline exceeded", k.client, "ws", ".", nil)
 }

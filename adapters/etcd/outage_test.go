@@ -3,6 +3,7 @@ package etcd_test
 import (
 	"context"
 	"encoding/json"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -51,7 +52,7 @@ func TestLongOutageLosesTheLeaseButKeepsItsKeyUntilRelease(t *testing.T) {
 	s.stop()
 	awaitLost(t, held)
 	_, err := try(l, "/ws/b", 10*time.Millisecond)
-	require.ErrorContains(t, err, "renewing the lease failed")
+	require.ErrorContains(t, err, " failed: ", "it names the renewal or the listing")
 	s.start()
 
 	hold(t, l, "/ws/b")
@@ -221,4 +222,39 @@ func TestLostLeaseCancelsTheRunningCallAndItsResultSaysSo(t *testing.T) {
 	assert.ErrorIs(t, cause, pathlock.ErrLost)
 	assert.ErrorIs(t, results[0].Err, pathlock.ErrLost)
 	assert.NoError(t, results[1].Err)
+}
+
+// stalledWatcher's first watch never answers, like one on a member that has silently gone.
+type stalledWatcher struct {
+	clientv3.Watcher
+	used atomic.Bool
+}
+
+func (w *stalledWatcher) Watch(ctx context.Context, key string, opts ...clientv3.OpOption) clientv3.WatchChan {
+	if w.used.Swap(true) {
+		return w.Watcher.Watch(ctx, key, opts...)
+	}
+	return w.Watcher.Watch(ctx, "nothing")
+}
+
+func TestStalledWatchBlocksNobodyForGood(t *testing.T) {
+	t.Parallel()
+	s := newServer(t)
+	stalled := func(ttl time.Duration) *etcd.Locker {
+		client := s.link().client
+		client.Watcher = &stalledWatcher{Watcher: client.Watcher}
+		return open(t, client, ttl)
+	}
+	client := s.link().client
+	ctx, giveUp := context.WithCancel(t.Context())
+	l, result := stalled(time.Hour), make(chan error)
+	go func() {
+		_, err := l.Acquire(ctx, pathlock.Claim{Path: "/ws/a", Write: true})
+		result <- err
+	}()
+	awaitKeys(t, client, 1)
+	giveUp()
+	require.ErrorIs(t, <-result, context.Canceled)
+	t.Run("a request that gave up leaves no key", func(t *testing.T) { awaitKeys(t, client, 0) })
+	t.Run("a free path is granted", func(t *testing.T) { hold(t, stalled(shortTTL), "/ws/b") })
 }

@@ -81,10 +81,16 @@ func (l *Locker) try(ctx context.Context, value string) (*request, error) {
 	} else if err != nil {
 		return r, err
 	}
+	// A watch on a member that has silently gone gives no error.
+	stalled := time.NewTicker(l.ttl / 3)
+	defer stalled.Stop()
 	var granted <-chan struct{}
 	for {
 		select {
+		case <-stalled.C:
+			signal(l.listNow)
 		case place := <-r.placed:
+			stalled.Stop()
 			granted = place.Granted()
 		case <-granted:
 			return r, r.hold(ctx)
@@ -146,11 +152,8 @@ func (r *request) Release() {
 		return
 	}
 	delete(l.own, r.key)
-	// A key that the watch has not seen may still be on its way, and overtake a
-	// deletion. The watch deletes it if it lands.
-	if _, seen := l.keys[r.key]; seen {
-		l.remove(r.key)
-	}
+	// The key may still be on its way, and land after this. The watch then deletes it again.
+	l.remove(r.key)
 }
 
 // lose tells the holder or waiter. The key stays until Release, so if the etcd

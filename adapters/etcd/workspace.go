@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/toolbatch/toolbatch/pathlock"
@@ -21,6 +22,10 @@ type mount string
 
 func newMount(root string, remote bool) (mount, error) {
 	if remote {
+		// No resolved path would be inside it.
+		if !path.IsAbs(root) && !filepath.IsAbs(root) {
+			return "", fmt.Errorf("%q must be absolute when RemoteRoot is set", root)
+		}
 		return mount(lockKey(root)), nil
 	}
 	root, err := preflight.ResolveRoot(root)

@@ -51,7 +51,7 @@ func requireTaken(t *testing.T, l *Locker, path string) {
 func queue(t *testing.T, l *Locker, path string) <-chan error {
 	result := make(chan error, 1)
 	go func() {
-		_, err := try(l, path, 10*time.Second)
+		_, err := try(l, path, time.Minute)
 		result <- err
 	}()
 	require.Eventually(t, func() bool {

@@ -33,9 +33,10 @@ func (m *model) Stream(ctx context.Context, call fantasy.Call) (fantasy.StreamRe
 	}
 	return func(yield func(fantasy.StreamPart) bool) {
 		parts(func(part fantasy.StreamPart) bool {
-			if part.Type == fantasy.StreamPartTypeFinish {
+			switch part.Type {
+			case fantasy.StreamPartTypeFinish:
 				r.finished = finishedWell(part.FinishReason)
-			} else if part.Type == fantasy.StreamPartTypeToolCall {
+			case fantasy.StreamPartTypeToolCall:
 				r.unclosed = r.unclosed || provider.Unclosed(part.ToolCallInput)
 			}
 			return yield(part)

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/toolbatch/toolbatch/pathlock"
 	"github.com/toolbatch/toolbatch/preflight"
 )
 
@@ -58,6 +59,12 @@ func New(dispatch Dispatcher, opts *Options) (*Executor, error) {
 		e.events = &eventQueue{handle: o.OnEvent}
 	}
 	e.rootKey = strings.TrimRight(preflight.Key(o.Root), "/")
+	if o.Sink != nil && o.Instructions != nil {
+		theirs := o.Instructions.Root().Name
+		if !pathlock.Conflict([]pathlock.Claim{{Path: preflight.Key(theirs)}}, []pathlock.Claim{{Path: e.rootKey, Write: true}}) {
+			return nil, fmt.Errorf("batch: Instructions is a loader for %q, which has no file of the root %q", theirs, o.Root)
+		}
+	}
 	e.loader.Store(o.Instructions)
 	return e, nil
 }

@@ -16,7 +16,7 @@ type rules struct {
 
 // newRules returns ctx with the agent's sink in it, and nil rules if there is none.
 func (e *Executor) newRules(ctx context.Context) (context.Context, *rules) {
-	if InBefore(ctx) {
+	if InBefore(ctx) && ExecutorOf(ctx) == e { // the hook of this very agent
 		return ctx, nil
 	}
 	sink := e.opts.Sink

@@ -15,12 +15,15 @@ import (
 func TestNewNamesTheInvalidOption(t *testing.T) {
 	_, err := batch.New(nil, nil)
 	assert.ErrorContains(t, err, "dispatcher")
+	elsewhere, err := preflight.NewLoader(t.TempDir(), nil)
+	require.NoError(t, err)
 	for want, opts := range map[string]batch.Options{
 		"policy":       {Policy: 9},
 		"negative":     {Limit: -1},
 		"not both":     {Limit: 1, Limiter: semaphore.NewWeighted(1)},
 		"needs a Root": {Resolver: preflight.Resolve},
 		"Instructions": {Resolver: preflight.Resolve, Root: "/", Sink: new(preflight.Transcript)},
+		"a loader for": {Root: t.TempDir(), Sink: new(preflight.Transcript), Instructions: elsewhere},
 		"NUL":          {Root: "a\x00"},
 	} {
 		_, err := batch.New(noop, &opts)

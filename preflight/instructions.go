@@ -36,10 +36,6 @@ type Section struct {
 	Cut bool
 }
 
-// Folder returns the folder that the instructions were resolved for, in the
-// form of [Section.Scope]. It is empty for a target outside the root.
-func (in *Instructions) Folder() string { return in.folder }
-
 // Sections returns the files found, from the most general to the most specific.
 func (in *Instructions) Sections() []Section { return slices.Clone(in.sections) }
 

@@ -106,6 +106,9 @@ func NewLoader(root string, opts *LoaderOptions) (*Loader, error) {
 	return l, nil
 }
 
+// Root returns the resolved root. Pass it to [Loader.Load] for the root's own chain.
+func (l *Loader) Root() Path { return Path{Name: filepath.FromSlash(l.root)} }
+
 // Load returns the instructions for the file target: the global file, then one
 // file from each folder from the root down to target's. The root itself gets
 // the root's chain, and a target outside it only the global file.

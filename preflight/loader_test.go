@@ -31,7 +31,6 @@ func TestChainRunsFromGlobalToTheFilesFolder(t *testing.T) {
 		assert.Equal(t, []string{"global", "root", "b"}, texts(p.load("a/b/not/yet/x")))
 		assert.Equal(t, []string{"global", "root"}, texts(p.load("me.md/under/a/file")))
 		assert.Equal(t, []string{"global", "root"}, texts(p.load(".")))
-		assert.Equal(t, "a/b", p.load("a/b/x").Folder())
 		assert.Empty(t, p.load("a/b/x").Links())
 		for _, outside := range []string{"../x", "..", "../root2/x", "../workspace2/x"} {
 			assert.Equal(t, []string{"global"}, texts(p.load(outside)), outside)

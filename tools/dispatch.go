@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/internal/agentctx"
 	"github.com/toolbatch/toolbatch/preflight"
 )
 
@@ -20,7 +21,7 @@ func (s *Set) Dispatch(ctx context.Context, call batch.Call) (batch.Output, erro
 	if err != nil {
 		return batch.Output{}, err
 	}
-	seen := s.ledgers.of(batch.ExecutorOf(ctx))
+	seen := s.ledgers.of(agentctx.Of(ctx))
 	if batch.InBefore(ctx) {
 		seen = new(ledger) // a hook's preview never reaches the model
 	}

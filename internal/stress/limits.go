@@ -105,7 +105,7 @@ func limits(exec *batch.Executor, transcript *preflight.Transcript) []limit {
 			return fmt.Sprint("read-only: ", shell.ReadOnly(long("( ", 10_000)+"ls"+long(" )", 10_000)))
 		}, "false"},
 		{"delegates nested without end", func() string { return last(taskCall("nest"), call("TaskWait")) }, "deep"},
-		{"a report of 100 MiB", func() string { return last(taskCall("ramble"), call("TaskWait")) }, "cut"},
+		{"a report of 100 MiB", func() string { return last(taskCall("ramble"), call("TaskWait")) }, "Cut at"},
 		{"1,000 delegates at once", func() string { return last(slices.Repeat([]batch.Call{taskCall("idle")}, 1000)...) }, "TaskWait"},
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/internal/agentctx"
 	"github.com/toolbatch/toolbatch/preflight"
 )
 
@@ -145,7 +146,8 @@ func (m *member) run(ctx context.Context, agent *Agent, returned chan<- outcome)
 	var report string
 	var err error
 	if agent.Executor, err = m.newExecutor(sink); err == nil {
-		report, err = t.opts.Run(preflight.WithSink(context.WithValue(ctx, agentKey{}, agent), sink), agent)
+		ctx = agentctx.With(context.WithValue(ctx, agentKey{}, agent), agent.Executor)
+		report, err = t.opts.Run(preflight.WithSink(ctx, sink), agent)
 	}
 	result = &outcome{report, err}
 }

@@ -15,7 +15,8 @@ type Kind struct {
 	// Description tells the model when to choose this kind.
 	Description string
 	// Tools names every tool that the delegate may call. List Task and its
-	// controls to let it start delegates of its own.
+	// controls to let it start delegates of its own. A name that is not declared,
+	// a misspelt one too, is a barrier and makes the kind writable.
 	Tools []string
 	// Mode says whether the delegate may change anything.
 	Mode Mode

@@ -45,7 +45,11 @@ func TestEditReplacesAllOnlyWhenAsked(t *testing.T) {
 
 func TestARefusedEditSaysWhatToDoAndChangesNothing(t *testing.T) {
 	files := tree{"f": "aaa", "latin1": "caf\xe9", "binary": "a\x00", "broken": "\xff\xfea\x00\x00\xd8", "many": strings.Repeat("a", 1<<20)}
+	files["empty"], files["mac"], files["blanks"] = "", "a\rb\r", "x\n\ta \nb\n"
 	w := newWorkspace(t, files, nil)
+	w.fails(editOf("empty", "a", "b"), "the file is empty")
+	w.fails(editOf("mac", "a\nb", "c"), `write line breaks as \r`)
+	w.fails(editOf("blanks", "  a\nb", "c"), "the text at line 2 differs from it only in white space")
 	w.fails(editOf("f", "b", "c"), "not found; Read the file")
 	w.fails(editOf("f", "aa", "c"), "overlap")
 	w.fails(editOf("f", "", "c"), "use Write")

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -119,11 +120,28 @@ func (s *substitution) lineEnds() []bool {
 }
 
 func (s *substitution) noMatch() error {
-	advice := "Read the file, and copy the text exactly, with its white space and without the line numbers"
-	if !isASCII(s.old) && !utf8.Valid(s.text) {
-		advice = "the file is not UTF-8 (it may be Latin-1), so choose text without non-ASCII characters"
+	return errors.New("old_string was not found; " + s.advice())
+}
+
+// advice names the likeliest reason for which old is not in the text.
+func (s *substitution) advice() string {
+	switch {
+	case len(s.text) == 0:
+		return "the file is empty, so use Write"
+	case !isASCII(s.old) && !utf8.Valid(s.text):
+		return "the file is not UTF-8 (it may be Latin-1), so choose text without non-ASCII characters"
+	case bytes.Contains(s.old, lf) && !bytes.Contains(s.text, lf) && bytes.ContainsRune(s.text, '\r'):
+		return `the file's lines end in a carriage return alone, so write line breaks as \r`
 	}
-	return errors.New("old_string was not found; " + advice)
+	text, old := withoutBlanks(s.text), withoutBlanks(s.old)
+	if at := bytes.Index(text, old); at >= 0 && len(bytes.TrimSpace(old)) > 0 {
+		return fmt.Sprintf("the text at line %d differs from it only in white space, so Read that and copy it exactly", 1+bytes.Count(text[:at], lf))
+	}
+	return "Read the file, and copy the text exactly, with its white space and without the line numbers"
+}
+
+func withoutBlanks(text []byte) []byte {
+	return slices.DeleteFunc(bytes.Clone(text), func(b byte) bool { return b == ' ' || b == '\t' || b == '\r' })
 }
 
 func (s *substitution) severalMatches() error {

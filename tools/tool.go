@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -51,6 +52,7 @@ type Files struct {
 // An entry is a Tool with its type erased.
 type entry struct {
 	batch.Definition
+	declare  batch.Tool
 	prepare  func(batch.Call) (job, error)
 	schedule batch.Tool // takes the place of Tool.Access, if set
 }
@@ -83,8 +85,8 @@ func newEntry[T any](tool Tool[T]) (*entry, error) {
 		return nil, fmt.Errorf("tools: %s: %w", tool.Name, err)
 	}
 	e := &entry{Definition: batch.Definition{Name: tool.Name, Description: tool.Description, Schema: arguments.JSON()}}
-	e.prepare = func(call batch.Call) (j job, err error) {
-		args, err := arguments.Decode(call.Args)
+	plan := func(call batch.Call, decode func(json.RawMessage) (T, error)) (j job, err error) {
+		args, err := decode(call.Args)
 		switch {
 		case err != nil:
 		case e.schedule != nil:
@@ -98,6 +100,12 @@ func newEntry[T any](tool Tool[T]) (*entry, error) {
 		j.run = func(ctx context.Context, files Files) (batch.Output, error) { return tool.Run(ctx, args, files) }
 		return j, checkNames(j.access)
 	}
+	decoded := &handover[T]{decode: arguments.Decode}
+	e.declare = func(call batch.Call) (batch.Access, error) {
+		j, err := plan(call, decoded.keep)
+		return j.access, err
+	}
+	e.prepare = func(call batch.Call) (job, error) { return plan(call, decoded.take) }
 	return e, nil
 }
 
@@ -109,11 +117,6 @@ func (s *Set) add(tool *entry) error {
 	}
 	s.tools = append(s.tools, tool)
 	return nil
-}
-
-func (e *entry) declare(call batch.Call) (batch.Access, error) {
-	j, err := e.prepare(call)
-	return j.access, err
 }
 
 func (s *Set) lookUp(name string) (*entry, error) {

@@ -10,7 +10,7 @@ import (
 // what one Write can hold. A glance at a larger file should not read all of it.
 const maxHashed = 16 << 20
 
-var versionSeed = maphash.MakeSeed()
+var hashSeed = maphash.MakeSeed()
 
 // A version identifies the content of a file. A hash sees through a touch, and
 // catches a change of the same size within one tick of the file system's clock.
@@ -23,7 +23,7 @@ type version struct {
 var missing = version{size: -1}
 
 func contentVersion(data []byte) version {
-	return version{size: int64(len(data)), hash: maphash.Bytes(versionSeed, data)}
+	return version{size: int64(len(data)), hash: maphash.Bytes(hashSeed, data)}
 }
 
 func statVersion(info fs.FileInfo) version {
@@ -39,7 +39,7 @@ type versionReader struct {
 
 func newVersionReader(f *regularFile) *versionReader {
 	r := &versionReader{file: f}
-	r.hash.SetSeed(versionSeed)
+	r.hash.SetSeed(hashSeed)
 	return r
 }
 

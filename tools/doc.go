@@ -22,5 +22,8 @@
 // last saw it, where an agent is a [batch.Executor]: keep one for a whole
 // conversation.
 //
+// A file with hard links, or one that a rename cannot replace, is changed in
+// place: a failed write is undone, but other programs may see it half done.
+//
 // Bash is held to none of this, which is why it is off by default.
 package tools

@@ -34,6 +34,9 @@ func (p Program) parse(words []word) (args arguments, ok bool) {
 		w := words[0]
 		switch {
 		case w.is("--"):
+			if p.Subcommands != nil {
+				return args, false // "git stash -- list" stashes a file named list
+			}
 			args.operands = append(args.operands, words[1:]...)
 			return args, p.dashDash || p.inert || flagsFirst && len(words) > 1 && !words[1].mayBeFlag() ||
 				!slices.ContainsFunc(words[1:], word.mayBeFlag)
@@ -103,5 +106,13 @@ func (p Program) parseFlag(args *arguments, w word) (wantsValue, ok bool) {
 func atMost(n int) func(analysis, arguments) bool {
 	return func(_ analysis, args arguments) bool {
 		return len(args.operands) <= n && all(args.operands, func(w word) bool { return !w.many && !w.mayBeFlag() })
+	}
+}
+
+// needs is the check for a program that writes unless it has one of the
+// space-separated flags.
+func needs(flags string) func(analysis, arguments) bool {
+	return func(_ analysis, args arguments) bool {
+		return args.has(flags) && !slices.ContainsFunc(args.operands, word.mayBeFlag)
 	}
 }

@@ -18,6 +18,8 @@ func builtins() Table {
 		"[":      {custom: checkTest},
 		"test":   {custom: checkTest},
 		"cd":     {Short: "LP", inert: true},
+		"pushd":  {Operands: true},
+		"popd":   {},
 		"pwd":    {Short: "LP"},
 		"type":   {Short: "afptP", inert: true},
 		"printf": {custom: checkPrintf},

@@ -44,5 +44,6 @@ func (a analysis) parameter(p *syntax.ParamExp) bool {
 	// Quotes mean different things inside ${...} from shell to shell, and from
 	// operator to operator, so the rest must be plain text and plain variables.
 	inside := strings.TrimSuffix(strings.TrimPrefix(a.text(p), "${"), "}")
-	return madeOf(inside, nameChars+" $-:+#%/.,*?@")
+	_, variables, _ := strings.Cut(inside, "$") // where a colon could start a modifier of zsh
+	return madeOf(inside, nameChars+" $-:+#%/.,*?@") && !strings.Contains(variables, ":")
 }

@@ -49,9 +49,10 @@ var shellGrammar = grammar{
 		"'§'", `"§"`, "$'§'", "$(echo §)", "`echo §`", "${y:-§}", "${x#§}", "{§,§}", " #§\n", "; echo §", "\necho §",
 		" <<E\n§\nE\necho ", " <<'E'\n§\nE\necho ", " <<-E\n§\n\tE\necho ", " <<<§", " <(echo §)", "; [[ § ]]", "; [ § ]",
 		"; case § in §) echo §;; esac", "; for y in §; do echo §; done", "; y=§", "; printf %s §", "; (echo §)", " &>/dev/null §",
+		" <<'ls' && (echo §\nls\n)§\nls\necho ", "; { echo § always { §; }",
 	},
 	leaves: []string{
-		"$(mark)", "`mark`", ";mark;", "\nmark\n", " mark", ">made", "(mark)", "{x@P}", "[x]", "$x", "$#", "-v ",
+		"$(mark)", "`mark`", ";mark;", "\nmark\n", " mark", ">made", "(mark)", "{x@P}", "[x]", "$x", ":F:x:h", "$#", "-v ",
 		"'", `"`, "`", `\`, `\\`, " \\\n", "\n", " ", "#", "$", "{", "}", "(", ")", "E", "\nE\n", "=", "~", "!", "&", "*", "a",
 	},
 }

@@ -11,17 +11,17 @@ const (
 		--diff-algorithm= --diff-filter= --dirstat=? --dst-prefix= --exit-code --find-copies=? --find-copies-harder
 		--find-object= --find-renames=? --full-index --function-context --histogram --ignore-all-space --ignore-blank-lines
 		--ignore-cr-at-eol --ignore-matching-lines= --ignore-space-at-eol --ignore-space-change --ignore-submodules=?
-		--inter-hunk-context= --irreversible-delete --minimal --no-abbrev --no-color --no-ext-diff --no-prefix --no-renames
+		--indent-heuristic --inter-hunk-context= --irreversible-delete --minimal --no-abbrev --no-color --no-ext-diff --no-prefix --no-renames
 		--no-textconv --patch-with-stat --patience --pickaxe-all --pickaxe-regex --quiet --raw --relative=? --src-prefix=
 		--stat-count= --stat-graph-width= --stat-name-width= --stat-width= --submodule=? --text --word-diff=? --word-diff-regex= `
 	gitWalkLong = ` --oneline --all --format=? --pretty=? --decorate=? --graph --abbrev-commit --after= --all-match
 		--ancestry-path=? --author= --author-date-order --before= --boundary --branches=? --cc --cherry --cherry-mark
 		--cherry-pick --children --committer= --count --date= --date-order --decorate-refs= --decorate-refs-exclude=
 		--exclude= --extended-regexp --first-parent --fixed-strings --follow --full-diff --full-history --glob= --grep=
-		--invert-grep --left-only --left-right --max-count= --max-parents=? --merges --min-parents=? --no-abbrev-commit
+		--invert-grep --left-only --left-right --max-count= --max-parents=? --merge --merges --min-parents=? --no-abbrev-commit
 		--no-decorate --no-merges --no-notes --no-show-signature --no-walk=? --not --notes=? --parents --perl-regexp --reflog
 		--regexp-ignore-case --relative-date --remotes=? --reverse --right-only --root --simplify-by-decoration
-		--simplify-merges --since= --skip= --source --tags=? --topo-order --until= --use-mailmap --walk-reflogs `
+		--show-notes=? --simplify-merges --since= --skip= --source --tags=? --topo-order --until= --use-mailmap --walk-reflogs `
 	gitRefFilters = " --contains= --no-contains= --points-at= --sort= --format= --color=? --no-color --ignore-case "
 )
 
@@ -44,7 +44,8 @@ func git() Program {
 	reads := func(short, long string) Program { return Program{Short: short, Long: long, Operands: true} }
 
 	return Program{
-		Short: "P", Long: "-C= --no-pager --no-optional-locks --literal-pathspecs --no-replace-objects --git-dir= --work-tree= --version",
+		Short: "P", Long: "-C= -c= --no-pager --no-optional-locks --literal-pathspecs --no-replace-objects --git-dir= --work-tree= --version",
+		check: func(_ analysis, args arguments) bool { return args.every("-c", harmlessGitSetting) },
 		Subcommands: map[string]Program{
 			"": {}, "version": {}, "log": log, "show": log, "diff": diff, "reflog": reflog,
 
@@ -83,6 +84,7 @@ func git() Program {
 			"ls-tree":     {Short: "dlrtz", Long: "--abbrev=? --format= --full-name --full-tree --long --name-only --name-status --object-only", Operands: true},
 			"merge-base":  reads("a", "--all --fork-point --independent --is-ancestor --octopus"),
 			"name-rev":    reads("", "--always --name-only --no-undefined --refs= --tags"),
+			"range-diff":  reads("s", "--color=? --creation-factor= --left-only --no-color --no-patch --right-only"),
 			"rev-parse": reads("q", `--abbrev-ref=? --absolute-git-dir --all --branches=? --git-common-dir --git-dir --git-path=
 				--is-bare-repository --is-inside-git-dir --is-inside-work-tree --is-shallow-repository --path-format=? --quiet
 				--remotes=? --short=? --show-cdup --show-object-format=? --show-prefix --show-superproject-working-tree
@@ -93,6 +95,9 @@ func git() Program {
 				Long: `--short --branch --porcelain=? --ahead-behind --column=? --find-renames=? --ignore-submodules=? --ignored=?
 					--long --no-ahead-behind --no-column --no-renames --renames --show-stash --untracked-files=? --verbose`,
 			},
+
+			"apply": {Short: "Rv", Long: "--check --numstat --reverse --stat --summary --verbose", flagsFirst: true, check: needs("--check --numstat --stat --summary")},
+			"clean": {Short: "dnxX", Long: "--dry-run", flagsFirst: true, check: needs("-n --dry-run")},
 
 			// These write when given a name, unless a flag makes it a pattern.
 			"branch": {
@@ -112,10 +117,19 @@ func git() Program {
 			"stash": {Subcommands: map[string]Program{
 				"list": relay(log, "", ""), "show": relay(diff, "", "--include-untracked --only-untracked"),
 			}},
-			"submodule": {Subcommands: map[string]Program{"status": reads("", "--cached --recursive")}},
+			"notes":     {Subcommands: map[string]Program{"list": reads("", ""), "show": reads("", "")}},
+			"submodule": {Subcommands: map[string]Program{"": {}, "status": reads("", "--cached --recursive")}},
 			"worktree":  {Subcommands: map[string]Program{"list": {Short: "vz", Long: "--porcelain --verbose"}}},
 		},
 	}
+}
+
+// harmlessGitSetting reports whether the name=value after -c only shapes output.
+func harmlessGitSetting(w word) bool {
+	name, value, _ := strings.Cut(w.text, "=")
+	name = strings.ToLower(name)
+	return w.exact && (listed("color.ui color.diff color.status core.quotepath", name) ||
+		name == "core.pager" && harmlessSetting("GIT_PAGER", value))
 }
 
 // checkGitFormat refuses the placeholders that run gpg, which sets up a keyring.

@@ -48,6 +48,8 @@ func (p Program) accepts(a analysis, words []word) bool {
 	switch {
 	case !ok:
 		return false
+	case p.check != nil && !p.check(a, args):
+		return false
 	case p.Subcommands != nil:
 		name, rest := literal(""), args.operands
 		if len(rest) > 0 {
@@ -57,10 +59,8 @@ func (p Program) accepts(a analysis, words []word) bool {
 		return ok && name.exact && (name.text != "" || len(args.operands) == 0) && sub.accepts(a, rest)
 	case p.Wraps:
 		return a.run(args.operands)
-	case p.check != nil:
-		return p.check(a, args)
 	}
-	return p.Operands || p.inert || len(args.operands) == 0
+	return p.check != nil || p.Operands || p.inert || len(args.operands) == 0
 }
 
 type arity int

@@ -35,16 +35,17 @@ func newScratch(t testing.TB) scratch {
 }
 
 func newRepository(t *testing.T) scratch {
-	need(t, "bash", "git")
+	need(t, "bash", "git", "tar", "gzip")
 	s := newScratch(t)
 	out, err := s.run("bash", "-ec", `
 		git init -q -b main; git config user.name Test; git config user.email test@example.com
 		mkdir -p src flags .config/go; touch flags/-omade flags/--output=made
-		printf 'pear:2\napple:1\napple:1\n' > a.txt; echo fig > b.txt
+		printf 'pear:2\napple:1\napple:1\n' > a.txt; echo fig > b.txt; touch list
+		tar czf pack.tgz b.txt; git archive -o pack.zip "$(touch packed; git add packed; git write-tree)"; rm packed
 		echo 'package  main' | tee src/main.go > src/util.go
 		git add .; git commit -qm one; git tag v1; git branch topic; git remote add origin .
 		echo plum >> b.txt; git commit -qam two
-		echo kiwi >> a.txt; git stash -q; echo lime >> a.txt`)
+		echo kiwi >> a.txt; git stash -q; echo lime | tee -a a.txt list`)
 	require.NoError(t, err, out)
 	return s
 }

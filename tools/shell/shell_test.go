@@ -11,11 +11,7 @@ import (
 
 func TestReadersAreAccepted(t *testing.T) {
 	// These are not in reads.txt because the tests must not run them.
-	queries := []string{
-		"go env -json GOROOT", "go version", "node --version",
-		"gh pr view 7 -R o/r --json title -q .title", "gh run list --limit 3",
-		"gh api repos/o/r/pulls --paginate -H 'Accept: text/plain'", "gh api -X GET search/issues -f q=x",
-	}
+	queries := []string{"go env -json GOROOT", "go version", "node --version"}
 	for _, command := range append(samples(t, "reads.txt"), queries...) {
 		assert.True(t, shell.ReadOnly(command), command)
 	}
@@ -67,7 +63,7 @@ func TestAHostsProgramsFollowTheirEntries(t *testing.T) {
 		"count": {},
 		"show":  {Short: "an:U::", Long: "--all --depth= --color=? -json", Operands: true},
 	}}
-	delete(table, "gh")
+	delete(table, "go")
 
 	for command, want := range map[string]bool{
 		"notes -v count":                          true,
@@ -87,12 +83,13 @@ func TestAHostsProgramsFollowTheirEntries(t *testing.T) {
 		"notes show --color --edit": false,
 		"proxy git push":            false,
 		"proxy":                     false,
-		"gh pr view":                false,
+		"notes -- count":            false,
+		"go version":                false,
 	} {
 		assert.Equal(t, want, table.ReadOnly(command), command)
 	}
 	assert.False(t, shell.ReadOnly("notes count"), "the built-in table is not shared")
-	assert.True(t, shell.ReadOnly("gh pr view"))
+	assert.True(t, shell.ReadOnly("go version"))
 	assert.False(t, shell.Table(nil).ReadOnly("ls"))
 }
 

@@ -43,7 +43,8 @@ func (a analysis) statement(s *syntax.Stmt) bool {
 	case *syntax.WhileClause:
 		return readsLines(cmd) && a.list(cmd.Cond) && a.list(cmd.Do)
 	case *syntax.CaseClause:
-		return a.harmless(cmd.Word) && all(cmd.Items, func(item *syntax.CaseItem) bool {
+		// Bash 3, which macOS ships, ends a substitution at a pattern's ")".
+		return !a.substituted && a.harmless(cmd.Word) && all(cmd.Items, func(item *syntax.CaseItem) bool {
 			return all(item.Patterns, a.harmless) && a.list(item.Stmts)
 		})
 	case *syntax.TimeClause:
@@ -110,49 +111,21 @@ func (a analysis) condition(expr syntax.TestExpr) bool {
 	case *syntax.UnaryTest:
 		return listed("! -e -f -d -s -r -w -x -L -n -z", expr.Op.String()) && a.condition(expr.X)
 	case *syntax.BinaryTest:
-		return listed("= == != -nt -ot -ef", expr.Op.String()) && a.condition(expr.X) && a.condition(expr.Y)
+		op := expr.Op.String()
+		return (listed("= == != -nt -ot -ef", op) || listed("&& ||", op) && startsWithOperator(expr.Y)) &&
+			a.condition(expr.X) && a.condition(expr.Y)
 	}
 	return false
 }
 
-func (a analysis) redirect(r *syntax.Redirect, s *syntax.Stmt) bool {
-	target, ok := a.expand(r.Word)
-	if !ok || r.N != nil && !listed("0 1 2", r.N.Value) {
-		return false
-	}
-	switch r.Op {
-	case syntax.RdrOut, syntax.AppOut, syntax.RdrClob:
-		// Not /dev/stderr: opening it truncates the file that it stands for.
-		return target.is("/dev/null")
-	case syntax.RdrAll, syntax.AppAll:
-		// A POSIX shell ends the command at "&", and runs any words that follow.
-		return target.is("/dev/null") && s.Cmd != nil && r.OpPos.Offset() >= s.Cmd.End().Offset()
-	case syntax.DplOut:
-		return target.is("1") || target.is("2") || target.is("-") || target.is("/dev/null")
-	case syntax.RdrIn:
-		// Bash opens a connection for /dev/tcp/... and /dev/udp/...
-		return !target.mayStartWith("/dev/tcp/") && !target.mayStartWith("/dev/udp/")
-	case syntax.WordHdoc:
-		return true
-	case syntax.Hdoc, syntax.DashHdoc:
-		return a.hereDocument(r)
+// startsWithOperator reports whether expr starts with the likes of -f. A shell
+// without [[ runs what follows && or ||, and finds no program of that name.
+func startsWithOperator(expr syntax.TestExpr) bool {
+	switch expr := expr.(type) {
+	case *syntax.UnaryTest:
+		return expr.Op != syntax.TsNot || startsWithOperator(expr.X)
+	case *syntax.BinaryTest:
+		return startsWithOperator(expr.X)
 	}
 	return false
-}
-
-// hereDocument accepts a body that is plain text, in the positions where
-// shells agree on where it ends.
-func (a analysis) hereDocument(r *syntax.Redirect) bool {
-	delimiter := a.text(r.Word)
-	name := strings.Trim(delimiter, `'"`)
-	if a.substituted || !madeOf(name, nameChars) {
-		return false
-	}
-	if r.Hdoc == nil || name != delimiter {
-		return true
-	}
-	return all(r.Hdoc.Parts, func(part syntax.WordPart) bool {
-		lit, ok := part.(*syntax.Lit)
-		return ok && !strings.ContainsAny(lit.Value, "\\$`")
-	})
 }

@@ -2,15 +2,16 @@ package shell
 
 import (
 	"maps"
+	"slices"
 	"strings"
 )
 
 // DefaultTable returns a fresh copy of the table behind [ReadOnly] and [Tool].
 // It covers the usual builtins, file and text utilities of GNU and BSD, the
-// search tools, and the queries of git, gh and go.
+// search and archive tools, and the queries of git and go.
 func DefaultTable() Table {
-	table := Table{"git": git(), "gh": gh()}
-	for _, part := range []Table{builtins(), wrappers(), fileTools(), textTools(), searchTools(), systemTools()} {
+	table := Table{"git": git()}
+	for _, part := range []Table{builtins(), wrappers(), fileTools(), archiveTools(), textTools(), searchTools(), systemTools()} {
 		maps.Copy(table, part)
 	}
 	return table
@@ -30,6 +31,7 @@ func fileTools() Table {
 		"diff": {
 			Short: "abBcC:dEeiI:NnpqrsTtuU:wW:x:X:yZ", Operands: true, dashDash: true,
 			Long: `--brief --color=? --context=? --exclude= --ignore-all-space --ignore-blank-lines --ignore-case --label=
+				--exclude-from= --ignore-matching-lines=
 				--ignore-space-change --ignore-trailing-space --minimal --new-file --no-dereference --recursive --text
 				--report-identical-files --side-by-side --strip-trailing-cr --suppress-common-lines --unified=? --width=`,
 		},
@@ -52,7 +54,7 @@ func fileTools() Table {
 		// In a group such as -Lo, tree gives the next word to L and still obeys o.
 		"tree": {
 			Short: "aACdDfFghiJlnNpqQrsStuUvxX", Operands: true,
-			Long: "-L= -I= -P= --charset= --dirsfirst --du --filelimit= --gitignore --ignore-case --matchdirs --noreport --prune --sort=",
+			Long: "-L= -I= -P= --charset= --dirsfirst --du --filelimit= --filesfirst --gitignore --ignore-case --matchdirs --noreport --prune --sort=",
 		},
 	}
 	for name := range strings.FieldsSeq("b2sum cksum md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum") {
@@ -73,21 +75,22 @@ func textTools() Table {
 		"cut":     {Short: "b:c:d:f:nswz", Long: "--bytes= --characters= --complement --delimiter= --fields= --only-delimited --output-delimiter=", inert: true},
 		"expand":  {Short: "it:", Long: "--initial --tabs=", inert: true},
 		"expr":    {counts: true, inert: true},
-		"zcat":    {Short: "f", Operands: true},
+		"fmt":     {Short: "csuw:", Long: "--split-only --uniform-spacing --width=", counts: true, inert: true},
 		"fold":    {Short: "bsw:", Long: "--bytes --spaces --width=", inert: true},
 		"head":    {Short: "c:n:qvz", Long: "--bytes= --lines= --quiet --silent --verbose", counts: true, inert: true},
 		"hexdump": {Short: "bcCde:n:os:vx", inert: true},
 		"join":    {Short: "1:2:a:e:ij:o:t:v:", Long: "--header --ignore-case --nocheck-order", inert: true},
 		"jq": {
-			Short: "acCejMnrRsS", inert: true,
-			Long: `--arg --argjson --args --ascii-output --color-output --compact-output --exit-status --indent= --join-output
+			Short: "acCefjMnrRsS", inert: true,
+			Long: `--arg --argjson --args --ascii-output --color-output --compact-output --exit-status --from-file --indent= --join-output
 				--jsonargs --monochrome-output --null-input --raw-input --raw-output --rawfile --seq --slurp --slurpfile
 				--sort-keys --stream --tab --version`,
 		},
-		"nl":    {Short: "b:d:f:h:i:l:n:ps:v:w:", Long: "--body-numbering= --number-format= --number-separator= --number-width= --starting-line-number=", inert: true},
-		"od":    {Short: "aA:bcdfij:lN:ost:vw::x", Long: "--address-radix= --format= --read-bytes= --skip-bytes= --width=?", inert: true},
-		"paste": {Short: "d:sz", Long: "--delimiters= --serial", inert: true},
-		"rev":   {inert: true},
+		"nl":     {Short: "b:d:f:h:i:l:n:ps:v:w:", Long: "--body-numbering= --number-format= --number-separator= --number-width= --starting-line-number=", inert: true},
+		"numfmt": {Long: "--field= --format= --from= --header=? --padding= --suffix= --to=", inert: true},
+		"od":     {Short: "aA:bcdfij:lN:ost:vw::x", Long: "--address-radix= --format= --read-bytes= --skip-bytes= --width=?", inert: true},
+		"paste":  {Short: "d:sz", Long: "--delimiters= --serial", inert: true},
+		"rev":    {inert: true},
 		"sed": {
 			Short: "e:Enrsuz", dashDash: true, check: checkSed,
 			Long: "--expression= --null-data --posix --quiet --regexp-extended --sandbox --separate --silent --unbuffered",
@@ -95,15 +98,20 @@ func textTools() Table {
 		"seq": {Short: "f:s:w", Long: "--equal-width --format= --separator=", counts: true, inert: true},
 		// No "--": to stay compatible, sort obeys a -o that follows its operands.
 		"sort": {
-			Short: "bcCdfghik:mMnrRst:uVz", Operands: true,
+			Short: "bcCdfghik:mMnrRsS:t:uVz", Operands: true,
 			Long: `--check=? --dictionary-order --field-separator= --general-numeric-sort --human-numeric-sort --ignore-case
 				--ignore-leading-blanks --key= --merge --month-sort --numeric-sort --reverse --stable --unique
 				--version-sort --zero-terminated`,
 		},
 		"strings": {Short: "ae:fn:t:", Long: "--all --bytes=", counts: true, inert: true},
 		"tac":     {Short: "brs:", Long: "--before --regex --separator=", inert: true},
-		// No -f: it is there to wait.
-		"tail": {Short: "c:n:qrvz", Long: "--bytes= --lines= --quiet --silent --verbose", counts: true, inert: true},
+		// No -f, nor its old spelling +1f: it is there to wait.
+		"tail": {
+			Short: "c:n:qrvz", Long: "--bytes= --lines= --quiet --silent --verbose", counts: true, dashDash: true,
+			check: func(_ analysis, args arguments) bool {
+				return !slices.ContainsFunc(args.operands, func(w word) bool { return w.mayStartWith("+") })
+			},
+		},
 		"tee": {Short: "a", flagsFirst: true, check: func(_ analysis, args arguments) bool {
 			return all(args.operands, func(w word) bool { return w.is("/dev/null") })
 		}},
@@ -138,7 +146,7 @@ func searchTools() Table {
 
 		// No --pre, --hostname-bin or -z: they run programs.
 		"rg": {
-			Short: ".0aA:bB:cC:d:e:E:f:Fg:HiIj:lLm:M:nNopPqr:sSt:T:uUvVwx", Operands: true, dashDash: true,
+			Short: ".0aA:bB:cC:d:e:E:f:Fg:hHiIj:lLm:M:nNopPqr:sSt:T:uUvVwx", Operands: true, dashDash: true,
 			Long: `--after-context= --before-context= --binary --byte-offset --case-sensitive --color= --colors= --column
 				--context= --context-separator= --count --count-matches --crlf --encoding= --engine= --file= --files
 				--files-with-matches --files-without-match --fixed-strings --follow --glob= --glob-case-insensitive --heading
@@ -149,7 +157,7 @@ func searchTools() Table {
 				--no-messages --no-require-git --no-unicode --null --null-data --one-file-system --only-matching --passthru
 				--path-separator= --pcre2 --pretty --quiet --regexp= --replace= --smart-case --sort= --sortr= --stats --text
 				--threads= --trim --type= --type-add= --type-list --type-not= --unrestricted --version --vimgrep
-				--with-filename --word-regexp`,
+				--with-filename --word-regexp --help --maxdepth= --no-follow --no-ignore-exclude --no-ignore-files`,
 		},
 	}
 }
@@ -166,15 +174,19 @@ func systemTools() Table {
 		"arch":     {},
 		"date":     {Short: "d:I::r:Ruv:", Long: "--date= --iso-8601=? --reference= --rfc-3339= --rfc-email --universal --utc", check: checkDate},
 		"free":     {Short: "bghkmtw"},
+		"getconf":  {Short: "a", Operands: true},
 		"groups":   {inert: true},
 		"hostname": {Short: "fs"},
 		"id":       {Short: "gGnru", inert: true},
+		"locale":   {Short: "a"},
+		"lscpu":    {},
 		"nproc":    {Long: "--all"},
 		"pgrep":    {Short: "acfilnoP:u:U:vx", Long: "--count --exact --full --ignore-case --list-full --list-name", Operands: true},
 		"printenv": {Short: "0", inert: true},
 		"ps":       {Short: "aAcC:efFHjlmo:O:p:ruU:vwx", Long: "--forest --no-headers --pid= --ppid= --sort=", inert: true},
 		"uname":    {Short: "aimnoprsv", Long: "--all --kernel-name --kernel-release --machine"},
 		"uptime":   {Short: "ps"},
+		"whereis":  {Short: "bms", Operands: true},
 		"which":    {Short: "as", inert: true},
 		"whoami":   {},
 

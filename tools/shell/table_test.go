@@ -42,7 +42,7 @@ func TestNoListedFlagChangesARepository(t *testing.T) {
 	before, ran := s.state(t), 0
 	for name, program := range shell.DefaultTable() {
 		// A mistake in the entries for these would reach beyond the scratch folder.
-		if _, err := exec.LookPath(name); err != nil || name == "gh" || name == "date" || name == "hostname" {
+		if _, err := exec.LookPath(name); err != nil || name == "date" || name == "hostname" {
 			continue
 		}
 		commands := uses(name, program)

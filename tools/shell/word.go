@@ -53,7 +53,7 @@ func (a analysis) harmless(w *syntax.Word) bool {
 // expand works out what it can of a word's value. ok is false if the
 // expansion itself may have an effect.
 func (a analysis) expand(source *syntax.Word) (w word, ok bool) {
-	if len(source.Parts) > maxParts {
+	if len(source.Parts) > maxParts || closesGroup(source) {
 		return w, false
 	}
 	w = literal("")
@@ -63,7 +63,7 @@ func (a analysis) expand(source *syntax.Word) (w word, ok bool) {
 		switch part := part.(type) {
 		case *syntax.Lit:
 			braces = braces || lists && strings.Contains(part.Value, "{")
-			ok = w.addUnquoted(part.Value, len(source.Parts) == 1, braces) && !subscripts(source.Parts, i)
+			ok = w.addUnquoted(part.Value, len(source.Parts) == 1, braces) && !extendsParameter(source.Parts, i)
 		case *syntax.SglQuoted:
 			// A POSIX shell without $'...' ends the string at \'.
 			ok = !part.Dollar || !strings.Contains(part.Value, "'")
@@ -133,7 +133,7 @@ var unescapeQuoted = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\$`, `$`, "\\`",
 func (a analysis) addQuoted(w *word, parts []syntax.WordPart) bool {
 	for i, part := range parts {
 		if lit, ok := part.(*syntax.Lit); ok {
-			if subscripts(parts, i) {
+			if extendsParameter(parts, i) {
 				return false
 			}
 			w.add(unescapeQuoted.Replace(lit.Value))
@@ -155,19 +155,6 @@ func (a analysis) addQuoted(w *word, parts []syntax.WordPart) bool {
 		}
 	}
 	return true
-}
-
-// zshExpansion matches what is text to Bash but a parameter to zsh.
-var zshExpansion = regexp.MustCompile(`\$[~=^+]`)
-
-// subscripts reports whether the literal parts[i] turns the parameter before it
-// into zsh's $name[arithmetic] or $#name[arithmetic].
-func subscripts(parts []syntax.WordPart, i int) bool {
-	if i == 0 {
-		return false
-	}
-	param, ok := parts[i-1].(*syntax.ParamExp)
-	return ok && param.Short && strings.HasPrefix(strings.TrimLeft(parts[i].(*syntax.Lit).Value, nameChars), "[")
 }
 
 func isParameter(part syntax.WordPart) bool {

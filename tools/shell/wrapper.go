@@ -18,11 +18,11 @@ func wrappers() Table {
 		"stdbuf":  {Short: "i:o:e:", Wraps: true},
 		"time":    {Short: "p", Wraps: true},
 		"timeout": {
-			Short: "k:s:v", Long: "--kill-after= --signal= --foreground --preserve-status --verbose",
+			Short: "s:v", Long: "--signal= --foreground --preserve-status --verbose",
 			flagsFirst: true, check: checkTimeout,
 		},
 		"xargs": {
-			Short: "0rtxd:I:L:n:P:s:", Long: "--null --no-run-if-empty --verbose --delimiter= --max-args= --max-procs=",
+			Short: "0a:rtxd:I:L:n:P:s:", Long: "--null --no-run-if-empty --verbose --delimiter= --max-args= --max-procs=",
 			flagsFirst: true, check: checkXargs,
 		},
 	}
@@ -55,8 +55,8 @@ func checkEnv(a analysis, args arguments) bool {
 }
 
 func checkTimeout(a analysis, args arguments) bool {
-	// A signal such as QUIT leaves a core file.
-	ends := func(w word) bool { return w.exact && listed("TERM KILL INT 15 9 2", strings.TrimPrefix(w.text, "SIG")) }
+	// QUIT leaves a core file. KILL, which -k also sends, leaves git's lock and sort's temporary files.
+	ends := func(w word) bool { return w.exact && listed("TERM INT 15 2", strings.TrimPrefix(w.text, "SIG")) }
 	return args.every("-s --signal", ends) && len(args.operands) > 0 && args.operands[0].exact && a.run(args.operands[1:])
 }
 

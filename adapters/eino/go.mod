@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/cloudwego/eino v0.9.24
-	github.com/toolbatch/toolbatch v0.0.0-20270102104525-ce0bb9405eef
+	github.com/toolbatch/toolbatch v0.0.0-20270102111846-45238db0978b
 	github.com/stretchr/testify v1.12.1
 	go.uber.org/goleak v1.3.0
 )

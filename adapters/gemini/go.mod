@@ -3,7 +3,7 @@ module github.com/toolbatch/toolbatch/adapters/gemini
 go 1.26.0
 
 require (
-	github.com/toolbatch/toolbatch v0.0.0-20270102104525-ce0bb9405eef
+	github.com/toolbatch/toolbatch v0.0.0-20270102111846-45238db0978b
 	github.com/stretchr/testify v1.12.1
 	go.uber.org/goleak v1.3.0
 	google.golang.org/genai v1.85.0

@@ -3,7 +3,7 @@ module github.com/toolbatch/toolbatch/adapters/otel
 go 1.26.0
 
 require (
-	github.com/toolbatch/toolbatch v0.0.0-20270102104525-ce0bb9405eef
+	github.com/toolbatch/toolbatch v0.0.0-20270102111846-45238db0978b
 	github.com/stretchr/testify v1.12.1
 	go.opentelemetry.io/otel v1.48.0
 	go.opentelemetry.io/otel/sdk v1.48.0

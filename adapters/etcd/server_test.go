@@ -22,7 +22,13 @@ import (
 func TestMain(m *testing.M) {
 	// These tests mostly wait for leases, so more may run than there are cores.
 	_ = flag.Set("test.parallel", "6")
-	goleak.VerifyTestMain(m)
+	// A closed etcd member can leave an HTTP connection to a peer behind. The Locker speaks only gRPC.
+	goleak.VerifyTestMain(m,
+		goleak.IgnoreAnyFunction("net/http.(*conn).serve"),
+		goleak.IgnoreAnyFunction("net/http.(*connReader).backgroundRead"),
+		goleak.IgnoreAnyFunction("net/http.(*persistConn).readLoop"),
+		goleak.IgnoreAnyFunction("net/http.(*persistConn).writeLoop"),
+	)
 }
 
 // memberConfig is for a one-member etcd on free loopback ports.

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/toolbatch/toolbatch/internal/text"
 )
 
 const (
@@ -164,10 +166,5 @@ func cutAtRune(data []byte, n int) []byte {
 	if len(data) <= n {
 		return data
 	}
-	for i := n; i > max(n-utf8.UTFMax, 0); i-- {
-		if utf8.RuneStart(data[i]) {
-			return data[:i]
-		}
-	}
-	return data[:n]
+	return data[:text.RuneStart(data, n)]
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/toolbatch/toolbatch/internal/text"
 )
 
 // maxShown is the most that is kept of one line.
@@ -19,29 +21,16 @@ type Line struct {
 	CutBefore, CutAfter int
 }
 
-// newLine keeps the part of text around focus.
-func newLine(number int, text []byte, focus int) Line {
-	text = bytes.TrimSuffix(bytes.TrimSuffix(text, []byte{'\n'}), []byte{'\r'})
+// newLine keeps the part of data around focus.
+func newLine(number int, data []byte, focus int) Line {
+	data = bytes.TrimSuffix(bytes.TrimSuffix(data, []byte{'\n'}), []byte{'\r'})
 	const lead = maxShown / 5
-	start := runeStart(text, max(0, min(focus-lead, len(text)-maxShown)))
-	end := len(text)
+	start := text.RuneStart(data, max(0, min(focus-lead, len(data)-maxShown)))
+	end := len(data)
 	if end-start > maxShown+utf8.UTFMax {
-		end = runeStart(text, start+maxShown)
+		end = text.RuneStart(data, start+maxShown)
 	}
-	return Line{Number: number, Text: string(text[start:end]), CutBefore: start, CutAfter: len(text) - end}
-}
-
-// runeStart returns where the rune that holds text[at] starts.
-func runeStart(text []byte, at int) int {
-	for start := at; start > at-utf8.UTFMax && start > 0; start-- {
-		if utf8.RuneStart(text[start]) {
-			return start
-		}
-	}
-	if at < utf8.UTFMax {
-		return 0
-	}
-	return at // a stray byte, which is a rune of its own
+	return Line{Number: number, Text: string(data[start:end]), CutBefore: start, CutAfter: len(data) - end}
 }
 
 // list keeps a line, and ends the listing once this file alone is more than the caller has room for.

@@ -3,6 +3,8 @@ package search
 import (
 	"bytes"
 	"unicode/utf8"
+
+	"github.com/toolbatch/toolbatch/internal/text"
 )
 
 // A fileScan is one search's pass over one file.
@@ -74,29 +76,29 @@ func (s *fileScan) matchLines(piece []byte) (rest []byte) {
 	return piece[listed:]
 }
 
-// matchText is matchLines for matches that may span lines. It overwrites text.
-func (s *fileScan) matchText(text []byte) (rest []byte) {
+// matchText is matchLines for matches that may span lines. It overwrites data.
+func (s *fileScan) matchText(data []byte) (rest []byte) {
 	re := s.Regexp
 	if !re.seesCR {
-		text = dropCRs(text)
+		data = dropCRs(data)
 	}
-	scan := re.filter.Scan(text)
+	scan := re.filter.Scan(data)
 	listed, lastEnd := 0, -1
-	for from := 0; len(text) > 0 && from <= len(text) && s.wantsMore(); {
+	for from := 0; len(data) > 0 && from <= len(data) && s.wantsMore(); {
 		earliest := scan.Earliest(from)
 		if earliest < 0 {
 			break
 		}
-		if earliest < len(text) {
-			from = max(from, runeStart(text, earliest))
+		if earliest < len(data) {
+			from = max(from, text.RuneStart(data, earliest))
 		}
-		start, end, ok := re.find(text, from, &s.stopped)
-		if !ok || start == len(text) && text[start-1] == '\n' {
+		start, end, ok := re.find(data, from, &s.stopped)
+		if !ok || start == len(data) && data[start-1] == '\n' {
 			break
 		}
 		// Empty matches are taken as regexp's FindAll takes them.
 		if from = end; start == end {
-			_, width := utf8.DecodeRune(text[end:])
+			_, width := utf8.DecodeRune(data[end:])
 			from += max(width, 1)
 		}
 		if end == lastEnd {
@@ -108,18 +110,18 @@ func (s *fileScan) matchText(text []byte) (rest []byte) {
 			continue
 		}
 		if start > listed {
-			gap := bytes.LastIndexByte(text[listed:start], '\n') + 1
-			s.listGap(text[listed:listed+gap], true)
+			gap := bytes.LastIndexByte(data[listed:start], '\n') + 1
+			s.listGap(data[listed:listed+gap], true)
 			listed += gap
 		}
-		for listed < min(max(end, start+1), len(text)) {
-			next := lineEnd(text, listed)
+		for listed < min(max(end, start+1), len(data)) {
+			next := lineEnd(data, listed)
 			s.found.Count++
-			s.listMatch(text[listed:next], start-listed)
+			s.listMatch(data[listed:next], start-listed)
 			listed = next
 		}
 	}
-	return text[listed:]
+	return data[listed:]
 }
 
 // lineEnd returns where the line after the one at pos starts.

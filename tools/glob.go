@@ -7,8 +7,9 @@ import (
 	"strings"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/search"
-	"github.com/toolbatch/toolbatch/internal/search/glob"
+	"github.com/toolbatch/toolbatch/tools/internal/search"
+	"github.com/toolbatch/toolbatch/tools/internal/search/glob"
+	"github.com/toolbatch/toolbatch/tools/internal/search/report"
 )
 
 type globArgs struct {
@@ -52,19 +53,5 @@ func (t searchTools) glob(ctx context.Context, args globArgs, files Files) (batc
 	if err != nil {
 		return batch.Output{}, err
 	}
-
-	var out searchReport
-	shown := out.files(result.Files, false)
-	if shown < result.TotalFiles {
-		out.note("The first %d of %d files are shown. Narrow pattern or path to see the rest.", shown, result.TotalFiles)
-	}
-	if result.TotalFiles == 0 {
-		hint := ""
-		if !strings.Contains(pattern, "/") {
-			hint = " Start the pattern with **/ to look in subfolders too."
-		}
-		out.note("No files match.%s", hint)
-	}
-	out.noteGaps(result)
-	return batch.Output{Text: string(out.text)}, nil
+	return batch.Output{Text: report.Glob(pattern, result)}, nil
 }

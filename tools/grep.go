@@ -10,8 +10,9 @@ import (
 	"strings"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/search"
-	"github.com/toolbatch/toolbatch/internal/search/glob"
+	"github.com/toolbatch/toolbatch/tools/internal/search"
+	"github.com/toolbatch/toolbatch/tools/internal/search/glob"
+	"github.com/toolbatch/toolbatch/tools/internal/search/report"
 )
 
 const maxGrepPattern = 32 << 10
@@ -95,7 +96,7 @@ func (t searchTools) grep(ctx context.Context, args grepArgs, files Files) (batc
 	if err != nil {
 		return batch.Output{}, err
 	}
-	return batch.Output{Text: args.report(q, result)}, nil
+	return batch.Output{Text: report.Grep(q, result, args.HeadLimit, args.Numbers == nil || *args.Numbers)}, nil
 }
 
 // selectFiles applies Grep's glob, which is read as ripgrep reads one.
@@ -126,38 +127,4 @@ func (t searchTools) selectFiles(ctx context.Context, q *search.Query, pattern s
 		q.Include = compiled
 	}
 	return err
-}
-
-func (args grepArgs) report(q search.Query, result *search.Result) string {
-	out := searchReport{limit: args.HeadLimit}
-	shown, total, unit := 0, result.TotalFiles, "files"
-	if q.Detail == search.Lines {
-		shown = out.lines(result.Files, q, args.Numbers == nil || *args.Numbers)
-		total, unit = result.TotalCount, "matching lines, in "+countOf(result.TotalFiles, "file")+","
-	} else {
-		shown = out.files(result.Files, q.Detail == search.Counts)
-	}
-
-	switch {
-	case shown < total:
-		advice := "Raise head_limit"
-		if out.full {
-			advice = "Narrow pattern, path or glob"
-		}
-		if out.full && q.Detail == search.Lines && q.Before+q.After > 0 {
-			advice += ", or ask for less context,"
-		}
-		out.note("The first %d of %d %s are shown. %s to see the rest.", shown, total, unit, advice)
-		if q.Detail == search.Counts {
-			out.note("The counts of all the files add up to %d.", result.TotalCount)
-		}
-	case out.full:
-		out.note("The context after the last match was cut. Read the file to see the rest.")
-	case result.Selected == 0 && args.Glob != "":
-		out.note("No matches: glob selects no file. For several kinds of file use braces, as in *.{js,ts}.")
-	case total == 0:
-		out.note("No matches in %s.", countOf(result.Selected-result.Binary, "file"))
-	}
-	out.noteGaps(result)
-	return string(out.text)
 }

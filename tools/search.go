@@ -12,8 +12,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/search"
 	"github.com/toolbatch/toolbatch/preflight"
+	"github.com/toolbatch/toolbatch/tools/internal/search"
+	"github.com/toolbatch/toolbatch/tools/internal/search/report"
 )
 
 // searchTools are Glob and Grep. They have one engine, so calls that overlap share their work.
@@ -33,7 +34,7 @@ func searchAccess(path string) batch.Access {
 
 // run runs q, whose path the model calls name.
 func (t searchTools) run(ctx context.Context, name string, q search.Query) (*search.Result, error) {
-	q.Keep = maxSearchBytes
+	q.Keep = report.MaxBytes
 	result, err := t.engine.Search(ctx, q)
 	if err == nil || errors.Is(err, ctx.Err()) {
 		return result, err

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/toolbatch/toolbatch/internal/search/glob"
+	"github.com/toolbatch/toolbatch/tools/internal/search/glob"
 )
 
 // A Searcher runs searches in one root. It is safe for concurrent use.

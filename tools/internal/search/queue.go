@@ -7,8 +7,8 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/toolbatch/toolbatch/internal/search/glob"
-	"github.com/toolbatch/toolbatch/internal/search/ignore"
+	"github.com/toolbatch/toolbatch/tools/internal/search/glob"
+	"github.com/toolbatch/toolbatch/tools/internal/search/ignore"
 )
 
 // maxWorkers bounds a search's memory. The kernel keeps more from helping much.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/toolbatch/toolbatch/internal/search/filter"
+	"github.com/toolbatch/toolbatch/tools/internal/search/filter"
 )
 
 // A Regexp is a compiled pattern. It is safe for concurrent use.

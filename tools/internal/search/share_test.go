@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/toolbatch/toolbatch/internal/search/glob"
+	"github.com/toolbatch/toolbatch/tools/internal/search/glob"
 )
 
 // A gate holds up every worker that opens a file, until it is opened.

@@ -159,5 +159,8 @@ func (r *Result) noteSkipped(path string, err error) {
 			return
 		}
 	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
 	r.Unreadable.add(Gap{1, path, err})
 }

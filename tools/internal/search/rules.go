@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/toolbatch/toolbatch/internal/search/ignore"
+	"github.com/toolbatch/toolbatch/tools/internal/search/ignore"
 )
 
 // localRules are what one folder adds to the rules in force.

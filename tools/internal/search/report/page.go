@@ -1,4 +1,4 @@
-package tools
+package report
 
 import (
 	"fmt"
@@ -7,31 +7,31 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/toolbatch/toolbatch/internal/search"
+	"github.com/toolbatch/toolbatch/tools/internal/search"
 )
 
-// maxSearchBytes caps what Glob and Grep show, not counting their notes.
-const maxSearchBytes = 32 << 10
+// MaxBytes caps what Glob and Grep show, not counting their notes.
+const MaxBytes = 32 << 10
 
-// A searchReport is the output of Glob or Grep: one result to a line, then
+// A page is the output of Glob or Grep: one result to a line, then
 // notes in square brackets. Nothing in a file or its name can pass for either.
-type searchReport struct {
+type page struct {
 	limit int // of files or matching lines; 0 for none
 	text  []byte
 	full  bool
 }
 
 // keep ends the line that began at start, or takes it back if it does not fit.
-func (r *searchReport) keep(start int) bool {
-	if r.text = append(r.text, '\n'); len(r.text) > maxSearchBytes {
+func (r *page) keep(start int) bool {
+	if r.text = append(r.text, '\n'); len(r.text) > MaxBytes {
 		r.text, r.full = r.text[:start], true
 	}
 	return !r.full
 }
 
-func (r *searchReport) atLimit(shown int) bool { return r.limit > 0 && shown == r.limit }
+func (r *page) atLimit(shown int) bool { return r.limit > 0 && shown == r.limit }
 
-func (r *searchReport) files(files []search.File, counts bool) (shown int) {
+func (r *page) files(files []search.File, counts bool) (shown int) {
 	for _, f := range files {
 		if r.atLimit(shown) {
 			break
@@ -50,7 +50,7 @@ func (r *searchReport) files(files []search.File, counts bool) (shown int) {
 }
 
 // lines lists lines in the form of grep, and returns how many of them match.
-func (r *searchReport) lines(files []search.File, q search.Query, numbers bool) (shown int) {
+func (r *page) lines(files []search.File, q search.Query, numbers bool) (shown int) {
 	for _, f := range files {
 		path := appendPath(nil, f.Path, true)
 		previous, lastMatch := -1, -q.After
@@ -112,12 +112,12 @@ func appendLine(out []byte, line search.Line) []byte {
 	return out
 }
 
-func (r *searchReport) note(format string, args ...any) {
+func (r *page) note(format string, args ...any) {
 	r.text = fmt.Appendf(r.text, "["+format+"]\n", args...)
 }
 
 // noteGaps says what was not searched: what failed always, and what is left out by design when nothing was found.
-func (r *searchReport) noteGaps(result *search.Result) {
+func (r *page) noteGaps(result *search.Result) {
 	if result.TotalFiles == 0 && result.Ignored > 0 {
 		r.note("Ignore files excluded %s. Give an ignored folder as path to search it.", countOf(result.Ignored, "path"))
 	}
@@ -128,7 +128,7 @@ func (r *searchReport) noteGaps(result *search.Result) {
 		r.note("A carriage return alone does not end a line, and there is no newline in %s, starting with %.300q.", countOf(gap.Count, "file"), gap.First)
 	}
 	if gap := result.Unreadable; gap.Count > 0 {
-		r.note("Could not read %s, starting with %.300q: %v.", countOf(gap.Count, "path"), gap.First, systemError(gap.Err))
+		r.note("Could not read %s, starting with %.300q: %v.", countOf(gap.Count, "path"), gap.First, gap.Err)
 	}
 	if gap := result.Partial; gap.Count > 0 {
 		r.note("Matches may be missing from %s, starting with %.300q: a line over %d MiB is skipped, and multiline takes a file in pieces of that size.",

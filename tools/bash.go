@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/tools/internal/process"
 	"github.com/toolbatch/toolbatch/tools/shell"
 )
 
@@ -25,7 +26,7 @@ type bashArgs struct {
 }
 
 func (s *Set) addBash() error {
-	program, err := findShell()
+	program, err := process.FindShell()
 	if err != nil {
 		return fmt.Errorf("tools: Bash: %w", err)
 	}
@@ -63,9 +64,9 @@ func (s *Set) runCommand(ctx context.Context, program string, args bashArgs) (st
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.root.Name(), w, w
 	// Otherwise git status writes to the index, and could not run as a read.
 	cmd.Env = append(cmd.Environ(), "GIT_OPTIONAL_LOCKS=0")
-	var group *processGroup
+	var group *process.Group
 	if err = ctx.Err(); err == nil {
-		group, err = startGroup(cmd)
+		group, err = process.Start(cmd)
 	}
 	w.Close()
 	if err != nil {
@@ -75,13 +76,13 @@ func (s *Set) runCommand(ctx context.Context, program string, args bashArgs) (st
 		}
 		return "", fmt.Errorf("the command could not start: %w", systemError(err))
 	}
-	output, drained := new(capture), make(chan struct{})
+	output, drained := new(process.Capture), make(chan struct{})
 	go func() {
 		defer close(drained)
 		_, _ = io.Copy(output, r)
 	}()
 
-	spare := context.AfterFunc(limited, group.kill)
+	spare := context.AfterFunc(limited, group.Kill)
 	err = cmd.Wait()
 	killed := !spare()
 	complete := awaitOutput(drained)
@@ -117,18 +118,18 @@ func awaitOutput(drained <-chan struct{}) bool {
 
 // release lets go of a command whose shell has exited. What that left in the
 // background, such as a server, lives on until the set is closed.
-func (s *Set) release(group *processGroup, output io.Closer, drained <-chan struct{}) {
+func (s *Set) release(group *process.Group, output io.Closer, drained <-chan struct{}) {
 	s.busy.Go(func() {
 		defer func() {
-			group.close()
+			group.Close()
 			output.Close()
 			<-drained
 		}()
 		// Once a group is empty, its number may go to a stranger. So keep looking.
-		for group.alive() {
+		for group.Alive() {
 			select {
 			case <-s.closing.Done():
-				group.kill()
+				group.Kill()
 				return
 			case <-time.After(250 * time.Millisecond):
 			}

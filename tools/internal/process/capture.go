@@ -1,4 +1,4 @@
-package tools
+package process
 
 import (
 	"bytes"
@@ -6,19 +6,21 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	textutil "github.com/toolbatch/toolbatch/internal/text"
 )
 
 // captureEnd is how many bytes are kept from each end of a command's output.
 const captureEnd = 16 << 10
 
-// A capture keeps the start and the end of what is written to it. It is safe for concurrent use.
-type capture struct {
+// A Capture keeps the start and the end of what is written to it. It is safe for concurrent use.
+type Capture struct {
 	mu         sync.Mutex
 	head, tail []byte
 	total      int64
 }
 
-func (c *capture) Write(p []byte) (int, error) {
+func (c *Capture) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.total += int64(len(p))
@@ -32,12 +34,12 @@ func (c *capture) Write(p []byte) (int, error) {
 }
 
 // String returns the output as valid UTF-8, with a note in place of what was cut.
-func (c *capture) String() string {
+func (c *Capture) String() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	text := string(c.head) + string(c.tail)
 	if c.total > int64(len(c.head)+captureEnd) {
-		head := cutAtRune(c.head, captureEnd)
+		head := c.head[:textutil.RuneStart(c.head, captureEnd)]
 		tail := bytes.TrimLeft(c.tail[len(c.tail)-captureEnd:], "\uFFFD") // also trims half a character
 		text = fmt.Sprintf("%s\n[%d bytes of output were cut here. To see them, send the output to a file and Read it.]\n%s",
 			head, c.total-int64(len(head)+len(tail)), tail)

@@ -1,4 +1,4 @@
-package tools
+package process
 
 import (
 	"errors"
@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// findShell prefers the Bash of Git for Windows, since the one on PATH is often
+// FindShell prefers the Bash of Git for Windows, since the one on PATH is often
 // the launcher of WSL, which sees other paths.
-func findShell() (string, error) {
+func FindShell() (string, error) {
 	if git, err := exec.LookPath("git"); err == nil {
 		if program, err := exec.LookPath(filepath.Join(git, `..\..\bin\bash.exe`)); err == nil {
 			return program, nil
@@ -22,21 +22,21 @@ func findShell() (string, error) {
 	return exec.LookPath("bash")
 }
 
-// A processGroup is a job object, which a command's children join as they start.
-type processGroup struct {
+// A Group is a job object, which a command's children join as they start.
+type Group struct {
 	mu  sync.Mutex // kill may come after close
 	job windows.Handle
 }
 
-func startGroup(cmd *exec.Cmd) (*processGroup, error) {
+func Start(cmd *exec.Cmd) (*Group, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
 	}
-	g := &processGroup{job: job}
+	g := &Group{job: job}
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
 	if err := cmd.Start(); err != nil {
-		g.close()
+		g.Close()
 		return nil, err
 	}
 	var assignErr error
@@ -46,19 +46,19 @@ func startGroup(cmd *exec.Cmd) (*processGroup, error) {
 	if err := errors.Join(err, assignErr); err != nil {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
-		g.close()
+		g.Close()
 		return nil, err
 	}
 	return g, nil
 }
 
-func (g *processGroup) kill() {
+func (g *Group) Kill() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	_ = windows.TerminateJobObject(g.job, 1)
 }
 
-func (g *processGroup) alive() bool {
+func (g *Group) Alive() bool {
 	var info struct { // JOBOBJECT_BASIC_ACCOUNTING_INFORMATION
 		_      [4]int64
 		_, _   uint32
@@ -70,7 +70,7 @@ func (g *processGroup) alive() bool {
 	return err == nil && info.active > 0
 }
 
-func (g *processGroup) close() {
+func (g *Group) Close() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	_ = windows.CloseHandle(g.job)

@@ -1,0 +1,2 @@
+// Package process runs shell commands and keeps their output.
+package process

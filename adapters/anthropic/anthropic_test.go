@@ -11,7 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/toolbatch/toolbatch/batch"
-	pt "github.com/toolbatch/toolbatch/internal/provider/providertest"
+	pt "github.com/toolbatch/toolbatch/internal/adaptertest/providertest"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 
-	"github.com/toolbatch/toolbatch/internal/provider"
+	"github.com/toolbatch/toolbatch/batch/provider"
 )
 
 type event = anthropic.MessageStreamEventUnion

@@ -16,6 +16,7 @@ require (
 	github.com/go-logr/stdr v1.2.2 // indirect
 	github.com/invopop/jsonschema v0.14.0 // indirect
 	github.com/pb33f/ordered-map/v2 v2.3.1 // indirect
+	github.com/toolbatch/toolbatch/internal/adaptertest v0.0.0-20270102111846-45238db0978b
 	github.com/standard-webhooks/standard-webhooks/libraries v0.0.1 // indirect
 	github.com/tidwall/gjson v1.18.0 // indirect
 	github.com/tidwall/match v1.1.1 // indirect
@@ -33,3 +34,5 @@ require (
 )
 
 replace github.com/toolbatch/toolbatch => ../..
+
+replace github.com/toolbatch/toolbatch/internal/adaptertest => ../../internal/adaptertest

@@ -12,7 +12,7 @@ import (
 
 	einobatch "github.com/toolbatch/toolbatch/adapters/eino"
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/relay/relaytest"
+	"github.com/toolbatch/toolbatch/internal/adaptertest/relaytest"
 )
 
 // turn returns a run of a ReAct agent.

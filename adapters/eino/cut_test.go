@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	einobatch "github.com/toolbatch/toolbatch/adapters/eino"
-	"github.com/toolbatch/toolbatch/internal/relay/relaytest"
+	"github.com/toolbatch/toolbatch/internal/adaptertest/relaytest"
 )
 
 const (

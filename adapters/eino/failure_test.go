@@ -18,7 +18,7 @@ import (
 
 	einobatch "github.com/toolbatch/toolbatch/adapters/eino"
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/relay/relaytest"
+	"github.com/toolbatch/toolbatch/internal/adaptertest/relaytest"
 )
 
 var errNo = errors.New("no")

@@ -21,7 +21,7 @@ import (
 
 	einobatch "github.com/toolbatch/toolbatch/adapters/eino"
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/relay/relaytest"
+	"github.com/toolbatch/toolbatch/internal/adaptertest/relaytest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

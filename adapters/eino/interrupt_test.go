@@ -14,7 +14,7 @@ import (
 
 	einobatch "github.com/toolbatch/toolbatch/adapters/eino"
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/relay/relaytest"
+	"github.com/toolbatch/toolbatch/internal/adaptertest/relaytest"
 )
 
 // askOnce interrupts a call's first run, and takes any later run for approval.

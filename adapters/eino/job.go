@@ -12,7 +12,7 @@ import (
 	"github.com/cloudwego/eino/compose"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/relay"
+	"github.com/toolbatch/toolbatch/batch/relay"
 )
 
 // arrivalTimeout ends the wait for an earlier call that never comes. Eino starts

@@ -14,7 +14,7 @@ import (
 
 	einobatch "github.com/toolbatch/toolbatch/adapters/eino"
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/relay/relaytest"
+	"github.com/toolbatch/toolbatch/internal/adaptertest/relaytest"
 )
 
 // everywhere runs f in a bubble for each loop and each kind of tool.

@@ -9,7 +9,7 @@ import (
 	"github.com/cloudwego/eino/compose"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/relay"
+	"github.com/toolbatch/toolbatch/batch/relay"
 )
 
 // Schedule changes config so that the calls of each response run as one batch

@@ -9,7 +9,7 @@ import (
 	"charm.land/fantasy"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/relay"
+	"github.com/toolbatch/toolbatch/batch/relay"
 )
 
 // NewAgent is like fantasy.NewAgent, but runs the calls of each response as one

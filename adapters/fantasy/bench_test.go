@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/relay/relaytest"
+	"github.com/toolbatch/toolbatch/internal/adaptertest/relaytest"
 )
 
 // turn returns a run of an agent. Without the adapter its tools are not parallel, which is safe.

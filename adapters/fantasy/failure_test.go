@@ -14,7 +14,7 @@ import (
 
 	fantasybatch "github.com/toolbatch/toolbatch/adapters/fantasy"
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/relay/relaytest"
+	"github.com/toolbatch/toolbatch/internal/adaptertest/relaytest"
 )
 
 var (

@@ -16,6 +16,7 @@ require (
 	github.com/goccy/go-yaml v1.19.2 // indirect
 	github.com/kaptinlin/jsonpointer v0.4.28 // indirect
 	github.com/kaptinlin/jsonschema v0.9.8 // indirect
+	github.com/toolbatch/toolbatch/internal/adaptertest v0.0.0-20270102111846-45238db0978b
 	go.yaml.in/yaml/v3 v3.0.5 // indirect
 	golang.org/x/net v0.58.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect
@@ -24,3 +25,5 @@ require (
 )
 
 replace github.com/toolbatch/toolbatch => ../..
+
+replace github.com/toolbatch/toolbatch/internal/adaptertest => ../../internal/adaptertest

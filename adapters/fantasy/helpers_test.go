@@ -16,7 +16,7 @@ import (
 
 	fantasybatch "github.com/toolbatch/toolbatch/adapters/fantasy"
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/relay/relaytest"
+	"github.com/toolbatch/toolbatch/internal/adaptertest/relaytest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

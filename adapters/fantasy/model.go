@@ -5,7 +5,7 @@ import (
 
 	"charm.land/fantasy"
 
-	"github.com/toolbatch/toolbatch/internal/provider"
+	"github.com/toolbatch/toolbatch/batch/provider"
 )
 
 // A model shows what no callback does: where each attempt at a step begins, the

@@ -11,7 +11,7 @@ import (
 
 	fantasybatch "github.com/toolbatch/toolbatch/adapters/fantasy"
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/relay/relaytest"
+	"github.com/toolbatch/toolbatch/internal/adaptertest/relaytest"
 )
 
 func preparing(step fantasy.PrepareStepResult) fantasy.AgentOption {

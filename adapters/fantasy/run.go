@@ -8,7 +8,7 @@ import (
 	"charm.land/fantasy"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/relay"
+	"github.com/toolbatch/toolbatch/batch/relay"
 )
 
 // A run is one Generate or Stream. To fantasy no tool is parallel, so it asks

@@ -10,7 +10,7 @@ import (
 	"charm.land/fantasy"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/relay"
+	"github.com/toolbatch/toolbatch/batch/relay"
 )
 
 // A toolSet is the tools of a step, as fantasy sees them.

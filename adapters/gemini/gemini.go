@@ -25,7 +25,7 @@ import (
 	"google.golang.org/genai"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/provider"
+	"github.com/toolbatch/toolbatch/batch/provider"
 )
 
 var (

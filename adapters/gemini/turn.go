@@ -6,7 +6,7 @@ import (
 	"google.golang.org/genai"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/provider"
+	"github.com/toolbatch/toolbatch/batch/provider"
 )
 
 func (a *assembler) turn(results []batch.Result, err error) (Turn, error) {

@@ -13,7 +13,7 @@ import (
 	"google.golang.org/genai"
 
 	"github.com/toolbatch/toolbatch/batch"
-	pt "github.com/toolbatch/toolbatch/internal/provider/providertest"
+	pt "github.com/toolbatch/toolbatch/internal/adaptertest/providertest"
 )
 
 type response = genai.GenerateContentResponse

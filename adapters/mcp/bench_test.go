@@ -9,7 +9,7 @@ import (
 
 	mcpbatch "github.com/toolbatch/toolbatch/adapters/mcp"
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/relay/relaytest"
+	"github.com/toolbatch/toolbatch/internal/adaptertest/relaytest"
 )
 
 // BenchmarkCost compares a batch with a loop over CallTool, on a server in this process.

@@ -14,6 +14,7 @@ require (
 	github.com/bmatcuk/doublestar/v4 v4.10.9 // indirect
 	github.com/git-pkgs/gitignore v1.4.0 // indirect
 	github.com/google/jsonschema-go v0.4.4 // indirect
+	github.com/toolbatch/toolbatch/internal/adaptertest v0.0.0-20270102111846-45238db0978b
 	github.com/segmentio/asm v1.1.3 // indirect
 	github.com/segmentio/encoding v0.5.4 // indirect
 	github.com/yosida95/uritemplate/v3 v3.0.2 // indirect
@@ -26,3 +27,5 @@ require (
 )
 
 replace github.com/toolbatch/toolbatch => ../..
+
+replace github.com/toolbatch/toolbatch/internal/adaptertest => ../../internal/adaptertest

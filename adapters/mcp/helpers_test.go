@@ -16,7 +16,7 @@ import (
 
 	mcpbatch "github.com/toolbatch/toolbatch/adapters/mcp"
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/relay/relaytest"
+	"github.com/toolbatch/toolbatch/internal/adaptertest/relaytest"
 )
 
 const (

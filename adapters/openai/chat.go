@@ -11,7 +11,7 @@ import (
 	"github.com/openai/openai-go/v3/packages/respjson"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/provider"
+	"github.com/toolbatch/toolbatch/batch/provider"
 )
 
 type chunk = openai.ChatCompletionChunk

@@ -6,7 +6,7 @@ import (
 
 	"github.com/openai/openai-go/v3/packages/respjson"
 
-	"github.com/toolbatch/toolbatch/internal/provider"
+	"github.com/toolbatch/toolbatch/batch/provider"
 )
 
 const extraContent = "extra_content"

@@ -6,7 +6,7 @@ import (
 	"github.com/openai/openai-go/v3"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/provider"
+	"github.com/toolbatch/toolbatch/batch/provider"
 )
 
 func (a *chatAssembler) turn(results []batch.Result, err error) (ChatTurn, error) {

@@ -13,8 +13,8 @@ import (
 	"github.com/openai/openai-go/v3/option"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/provider"
-	pt "github.com/toolbatch/toolbatch/internal/provider/providertest"
+	"github.com/toolbatch/toolbatch/batch/provider"
+	pt "github.com/toolbatch/toolbatch/internal/adaptertest/providertest"
 )
 
 var chat = pt.API{

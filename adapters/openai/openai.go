@@ -28,7 +28,7 @@ import (
 	"github.com/openai/openai-go/v3/responses"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/provider"
+	"github.com/toolbatch/toolbatch/batch/provider"
 )
 
 var (

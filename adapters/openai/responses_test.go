@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	pt "github.com/toolbatch/toolbatch/internal/provider/providertest"
+	pt "github.com/toolbatch/toolbatch/internal/adaptertest/providertest"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"github.com/openai/openai-go/v3/responses"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/provider"
+	"github.com/toolbatch/toolbatch/batch/provider"
 )
 
 type inputItem = responses.ResponseInputItemUnionParam

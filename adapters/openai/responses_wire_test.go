@@ -12,8 +12,8 @@ import (
 	"github.com/openai/openai-go/v3/responses"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/provider"
-	pt "github.com/toolbatch/toolbatch/internal/provider/providertest"
+	"github.com/toolbatch/toolbatch/batch/provider"
+	pt "github.com/toolbatch/toolbatch/internal/adaptertest/providertest"
 )
 
 var api = pt.API{

@@ -10,7 +10,7 @@ import (
 
 	otelbatch "github.com/toolbatch/toolbatch/adapters/otel"
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/relay/relaytest"
+	"github.com/toolbatch/toolbatch/internal/adaptertest/relaytest"
 )
 
 // BenchmarkCost compares an executor that samples every span with one that is not traced.

@@ -16,6 +16,7 @@ require (
 	github.com/go-logr/logr v1.4.4 // indirect
 	github.com/go-logr/stdr v1.2.2 // indirect
 	github.com/google/uuid v1.6.0 // indirect
+	github.com/toolbatch/toolbatch/internal/adaptertest v0.0.0-20270102111846-45238db0978b
 	go.opentelemetry.io/auto/sdk v1.2.2 // indirect
 	go.opentelemetry.io/otel/log v1.48.0 // indirect
 	go.opentelemetry.io/otel/metric v1.48.0 // indirect
@@ -26,3 +27,5 @@ require (
 )
 
 replace github.com/toolbatch/toolbatch => ../..
+
+replace github.com/toolbatch/toolbatch/internal/adaptertest => ../../internal/adaptertest

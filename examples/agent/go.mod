@@ -41,3 +41,5 @@ replace (
 	github.com/toolbatch/toolbatch => ../..
 	github.com/toolbatch/toolbatch/adapters/anthropic => ../../adapters/anthropic
 )
+
+replace github.com/toolbatch/toolbatch/internal/adaptertest => ../../internal/adaptertest

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/relay"
-	"github.com/toolbatch/toolbatch/internal/relay/relaytest"
+	"github.com/toolbatch/toolbatch/batch/relay"
+	"github.com/toolbatch/toolbatch/pathlock"
 )
 
 type jobFunc batch.Dispatcher
@@ -27,9 +27,7 @@ func says(text string) jobFunc {
 }
 
 func begin(t *testing.T, wrap func(batch.Dispatcher) batch.Dispatcher) *relay.Batch {
-	opts := relaytest.Options(t)
-	opts.Wrap = wrap
-	exec, err := relay.NewExecutor(opts)
+	exec, err := relay.NewExecutor(&batch.Options{Root: t.TempDir(), Policy: batch.Paths, Locker: new(pathlock.PathMutex), Wrap: wrap})
 	require.NoError(t, err)
 	b := relay.Begin(t.Context(), exec)
 	t.Cleanup(func() {
@@ -39,7 +37,7 @@ func begin(t *testing.T, wrap func(batch.Dispatcher) batch.Dispatcher) *relay.Ba
 	return b
 }
 
-var edit = relaytest.Calls("Edit a")[0]
+var edit = batch.Call{Name: "Edit", Args: []byte(`{"path":"a"}`)}
 
 func TestWriteHasItsResultWhileTheBatchIsOpen(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {

@@ -1,6 +1,3 @@
-// Package provider holds what the adapters for model APIs have in common: when
-// a streamed call is certainly complete, how a response ends, and what a model
-// is told about a result. An adapter only translates its SDK's types.
 package provider
 
 import (

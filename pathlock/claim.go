@@ -3,6 +3,8 @@ package pathlock
 import (
 	"path"
 	"strings"
+
+	"github.com/toolbatch/toolbatch/internal/paths"
 )
 
 // A Claim asks for one path and everything below it.
@@ -24,9 +26,8 @@ func (c Claim) Covers(o Claim) bool {
 	if o.Write && !c.Write {
 		return false
 	}
-	above := clean(c.Path)
-	rest, ok := strings.CutPrefix(clean(o.Path), above)
-	return ok && (above == "" || rest == "" || rest[0] == '/')
+	_, ok := paths.Below(clean(c.Path), clean(o.Path))
+	return ok
 }
 
 // Conflict reports whether two requests exclude each other: a path of one is

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/toolbatch/toolbatch/internal/paths"
 )
 
 const (
@@ -100,7 +102,7 @@ func NewLoader(root string, opts *LoaderOptions) (*Loader, error) {
 		l.globalName = under(l.root, l.globalName)
 	}
 	l.globalKey = Key(l.globalName)
-	if _, ok := below(l.root, path.Clean(l.globalName)); !ok && o.FS != nil {
+	if _, ok := paths.Below(l.root, path.Clean(l.globalName)); !ok && o.FS != nil {
 		return nil, fmt.Errorf("preflight: Global %q is outside the root, which is all that FS holds", o.Global)
 	}
 	return l, nil
@@ -158,7 +160,7 @@ func (l *Loader) Affects(p Path) bool {
 		return true
 	}
 	key := Key(p.Name)
-	_, global := below(key, l.globalKey)
+	_, global := paths.Below(key, l.globalKey)
 	return global && l.global != "" || slices.ContainsFunc(l.suffixes, func(suffix string) bool {
 		return strings.HasSuffix(key, suffix)
 	})
@@ -181,7 +183,7 @@ func (l *Loader) Forget(p Path) {
 }
 
 func (l *Loader) scopeOf(name string) string {
-	if rel, ok := below(l.root, filepath.ToSlash(name)); ok {
+	if rel, ok := paths.Below(l.root, filepath.ToSlash(name)); ok {
 		return folderOf(rel)
 	}
 	return globalScope

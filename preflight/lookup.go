@@ -15,6 +15,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/toolbatch/toolbatch/internal/paths"
 )
 
 // A folder is the lookup of one scope's chain.
@@ -166,7 +168,7 @@ func (l *Loader) read(f *folder, name string, links *[]string) (text string, mor
 	if err != nil {
 		return "", false, err
 	}
-	if _, inside := below(l.root, target); !inside && f.scope != globalScope {
+	if _, inside := paths.Below(l.root, target); !inside && f.scope != globalScope {
 		return "", false, errOutside
 	}
 	if target != full {

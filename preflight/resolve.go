@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/toolbatch/toolbatch/internal/paths"
 )
 
 const (
@@ -100,7 +102,7 @@ func start(root, dir, name string) (at, rest string) {
 	if !filepath.IsAbs(name) {
 		return dir, name
 	}
-	if rest, ok := strings.CutPrefix(name, root); ok && (rest == "" || rest[0] == filepath.Separator) {
+	if rest, ok := paths.BelowOS(root, name); ok {
 		return root, rest
 	}
 	volume := filepath.VolumeName(name)

@@ -10,6 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/toolbatch/toolbatch/internal/paths"
+	"github.com/toolbatch/toolbatch/internal/regular"
 )
 
 var (
@@ -50,27 +53,20 @@ func (disk) resolve(dir, name string) (string, error) {
 }
 
 func (d disk) open(name string) (fs.File, error) {
-	// Opening a device can itself have effects, so look first.
-	if err := regular(os.Stat(name)); err != nil {
-		return nil, err
+	// os.Root keeps a symlink that has appeared since inside the root.
+	dir := d.root
+	rel, inside := paths.Below(dir, name)
+	if !inside { // the global file
+		dir, rel = path.Split(name)
 	}
-	// The name may have changed since. os.Root then keeps a new symlink inside
-	// the root, and O_NONBLOCK keeps a new pipe from blocking.
-	open := os.OpenFile
-	if rel, inside := below(d.root, name); inside {
-		root, err := os.OpenRoot(d.root)
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = root.Close() }()
-		open, name = root.OpenFile, rel
-	}
-	file, err := open(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
 	}
-	if err := regular(file.Stat()); err != nil {
-		return nil, errors.Join(err, file.Close())
+	defer func() { _ = root.Close() }()
+	file, _, err := regular.Open(root, rel, os.O_RDONLY)
+	if err != nil {
+		return nil, refusal(err)
 	}
 	return file, nil
 }
@@ -92,7 +88,7 @@ func (h hostFS) resolve(dir, name string) (string, error) {
 		var part string
 		part, rest, _ = strings.Cut(rest, "/")
 		next := path.Join(at, part)
-		if rel, inside := below(h.root, next); inside && next != at {
+		if rel, inside := paths.Below(h.root, next); inside && next != at {
 			info, err := fsys.Lstat(rel)
 			switch {
 			case errors.Is(err, fs.ErrNotExist):
@@ -118,41 +114,31 @@ func (h hostFS) resolve(dir, name string) (string, error) {
 }
 
 func (h hostFS) open(name string) (fs.File, error) {
-	rel, inside := below(h.root, name)
+	rel, inside := paths.Below(h.root, name)
 	if !inside {
 		return nil, errOutside
 	}
-	if err := regular(fs.Stat(h.fsys, rel)); err != nil {
-		return nil, err
+	if err := regular.Check(fs.Stat(h.fsys, rel)); err != nil {
+		return nil, refusal(err)
 	}
 	return h.fsys.Open(rel)
 }
 
-func regular(info fs.FileInfo, err error) error {
+// refusal says what a file that is not regular means for a lookup.
+func refusal(err error) error {
 	switch {
-	case err != nil:
-		return err
-	case info.IsDir():
+	case errors.Is(err, regular.ErrFolder):
 		return fs.ErrNotExist
-	case info.Mode()&(fs.ModeNamedPipe|fs.ModeDevice|fs.ModeSocket) != 0:
-		return fmt.Errorf("%w: it is a pipe, a socket or a device", ErrSkipped)
+	case errors.Is(err, regular.ErrSpecial):
+		return fmt.Errorf("%w: %w", ErrSkipped, err)
 	}
-	return nil
+	return err
 }
 
 // isAbs also accepts a sandbox's "/workspace" on a Windows host.
 func isAbs(name string) bool { return path.IsAbs(name) || filepath.IsAbs(name) }
 
-// below returns name relative to root, if it lies there. Both are clean.
-func below(root, name string) (rel string, inside bool) {
-	rest, ok := strings.CutPrefix(name, strings.TrimSuffix(root, "/"))
-	if rest == "" || rest == "/" {
-		return rootScope, ok
-	}
-	return rest[1:], ok && rest[0] == '/'
-}
-
-// under undoes below. Unlike path.Join, it keeps the "//" of a network share.
+// under undoes paths.Below. Unlike path.Join, it keeps the "//" of a network share.
 func under(root, rel string) string {
 	if rel == rootScope {
 		return root

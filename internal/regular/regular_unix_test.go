@@ -1,0 +1,40 @@
+//go:build unix
+
+package regular_test
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/toolbatch/toolbatch/internal/regular"
+)
+
+func TestOnlyARegularFileIsOpened(t *testing.T) {
+	dir := t.TempDir()
+	root, err := os.OpenRoot(dir)
+	require.NoError(t, err)
+	defer root.Close()
+	require.NoError(t, root.WriteFile("file", []byte("abc"), 0o600))
+	require.NoError(t, root.Symlink("file", "link"))
+	require.NoError(t, syscall.Mkfifo(filepath.Join(dir, "pipe"), 0o600))
+
+	file, info, err := regular.Open(root, "file", os.O_RDONLY)
+	require.NoError(t, err)
+	assert.EqualValues(t, 3, info.Size())
+	assert.NoError(t, file.Close())
+
+	for name, want := range map[string]error{
+		".": regular.ErrFolder, "link": regular.ErrLink, "pipe": regular.ErrSpecial, "missing": fs.ErrNotExist,
+	} {
+		_, _, err := regular.Open(root, name, os.O_RDONLY)
+		assert.ErrorIs(t, err, want, name)
+	}
+	_, _, err = regular.OpenListed(root, "pipe", os.O_RDONLY)
+	assert.ErrorIs(t, err, regular.ErrSpecial)
+}

@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/text"
+	"github.com/toolbatch/toolbatch/tools/internal/save"
+	"github.com/toolbatch/toolbatch/tools/internal/textedit"
 )
-
-// maxEditBytes bounds a file before and after an Edit, which holds both in memory.
-const maxEditBytes = 256 << 20
 
 type editArgs struct {
 	FilePath   string `json:"file_path" alias:"path" minLength:"1" jsonschema:"The file, absolute or relative to the working folder."`
@@ -40,57 +37,34 @@ var editTool = Tool[editArgs]{
 			return batch.Output{}, fileError(args.FilePath, err)
 		}
 		return batch.Output{Text: fmt.Sprintf("Edited %s: replaced %s, starting at line %d.",
-			quoted(args.FilePath), counted(done.count, "match", "matches"), done.line)}, nil
+			quoted(args.FilePath), counted(done.Count, "match", "matches"), done.Line)}, nil
 	},
 }
 
-func editFile(ctx context.Context, args editArgs, files Files) (edited, error) {
+func editFile(ctx context.Context, args editArgs, files Files) (textedit.Edited, error) {
 	name := files.Writes[0]
-	old, err := openRegular(files.Root, name, os.O_RDWR)
+	old, err := save.Open(ctx, files.Root, name)
 	if err != nil {
-		return edited{}, err
+		return textedit.Edited{}, err
 	}
 	defer old.Close()
-	if size := old.info.Size(); size > maxEditBytes {
-		return edited{}, fmt.Errorf("it is %d bytes, over Edit's limit of %d", size, maxEditBytes)
+	if size := old.Info.Size(); size > textedit.MaxBytes {
+		return textedit.Edited{}, fmt.Errorf("it is %d bytes, over Edit's limit of %d", size, textedit.MaxBytes)
 	}
-	raw, err := old.head(maxEditBytes)
+	raw, err := old.Head(textedit.MaxBytes)
 	if err != nil {
-		return edited{}, err
+		return textedit.Edited{}, err
 	}
-	done, err := editBytes(raw, args)
+	done, err := textedit.Replace(raw, args.OldString, args.NewString, args.ReplaceAll)
 	if err != nil {
-		return edited{}, err
+		return textedit.Edited{}, err
 	}
 	// The match is all that Edit relies on, so a foreign change elsewhere does
 	// not stop it. But the agent has still not seen that change.
-	before := versionOf(raw, old.info)
+	before := versionOf(raw, old.Info)
 	var unread []lineRange
 	if seen, known := files.seen.last(files.Root, name); known && (seen.version != before || len(seen.unread) > 0) {
 		unread = allLines
 	}
-	return done, files.save(ctx, old, before, done.content, unread)
-}
-
-// edited is the outcome of an edit.
-type edited struct {
-	content []byte
-	count   int
-	line    int // of the first match
-}
-
-func editBytes(raw []byte, args editArgs) (edited, error) {
-	doc, err := parseDocument(raw)
-	if err != nil {
-		return edited{}, err
-	}
-	if text.Binary(doc.text) {
-		return edited{}, binaryError(int64(len(raw)))
-	}
-	done, err := newSubstitution(doc.text, args.OldString, args.NewString).apply(args.ReplaceAll)
-	if err != nil {
-		return edited{}, err
-	}
-	done.content, err = doc.encode(done.content)
-	return done, err
+	return done, files.save(ctx, old, before, done.Content, unread)
 }

@@ -127,7 +127,7 @@ func skipLines(r *bufio.Reader, n int) (skipped int, err error) {
 			return 0, err
 		}
 		chunk, _ := r.Peek(r.Buffered())
-		count := bytes.Count(chunk, lf)
+		count := bytes.Count(chunk, []byte("\n"))
 		if n >= 0 && count >= n-skipped {
 			for ; skipped < n; skipped++ {
 				_, _ = r.ReadSlice('\n') // it is in the buffer

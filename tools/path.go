@@ -14,6 +14,7 @@ import (
 
 	"github.com/toolbatch/toolbatch/batch"
 	"github.com/toolbatch/toolbatch/preflight"
+	"github.com/toolbatch/toolbatch/tools/internal/save"
 )
 
 var (
@@ -57,7 +58,7 @@ func oneFile(kind batch.Kind, name string) (batch.Access, error) {
 	}
 	// Resolving would drop the slash, and Write would make a file of the folder.
 	if _, last := filepath.Split(name); last == "" || last == "." {
-		return batch.Access{}, cmp.Or(checkNames(access), fileError(name, errFolder))
+		return batch.Access{}, cmp.Or(checkNames(access), fileError(name, save.ErrFolder))
 	}
 	return access, nil
 }

@@ -9,11 +9,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"sync"
 
 	"github.com/toolbatch/toolbatch/batch"
 	"github.com/toolbatch/toolbatch/internal/text"
+	"github.com/toolbatch/toolbatch/tools/internal/save"
+	"github.com/toolbatch/toolbatch/tools/internal/textedit"
 )
 
 const (
@@ -55,7 +56,7 @@ func buffered(r io.Reader) (_ *bufio.Reader, release func()) {
 
 func readFile(ctx context.Context, args readArgs, files Files) (batch.Output, error) {
 	name := files.Reads[0]
-	f, err := openRegular(files.Root, name, os.O_RDONLY)
+	f, err := save.OpenToRead(ctx, files.Root, name)
 	if errors.Is(err, fs.ErrNotExist) {
 		files.seen.note(sighting{name: name, version: missing})
 	}
@@ -82,7 +83,7 @@ func readFile(ctx context.Context, args readArgs, files Files) (batch.Output, er
 	var out batch.Output
 	var refusal error // there is nothing more to show, so the file counts as seen
 	p := page{first: 1}
-	switch size := f.info.Size(); {
+	switch size := f.Info.Size(); {
 	case mimeType != "" && size > maxImageBytes:
 		refusal = fmt.Errorf("the image is %d bytes, over the limit of %d; make a smaller copy", size, maxImageBytes)
 	case mimeType != "":
@@ -91,7 +92,7 @@ func readFile(ctx context.Context, args readArgs, files Files) (batch.Output, er
 		out.Text = fmt.Sprintf("[An image: %s, %d bytes.]", mimeType, size)
 		out.Media = []batch.Media{{MIMEType: mimeType, Data: data}}
 	case text.Binary(head):
-		refusal = binaryError(size)
+		refusal = textedit.BinaryError(size)
 	default:
 		p = page{first: max(args.Offset, 1), limit: cmp.Or(args.Limit, defaultReadLines), countRest: source.hashed()}
 		out.Text, err = p.render(r, size)
@@ -115,10 +116,6 @@ func sniff(r *bufio.Reader) ([]byte, error) {
 	return head, err
 }
 
-func binaryError(size int64) error {
-	return fmt.Errorf("it is a binary file of %d bytes (or UTF-16 with no byte order mark, or UTF-32), not text", size)
-}
-
 // imageType returns the MIME type of an image that models accept, or "".
 func imageType(head []byte) string {
 	at := func(offset int, mark string) bool {
@@ -136,4 +133,17 @@ func imageType(head []byte) string {
 		return "image/webp"
 	}
 	return ""
+}
+
+// A contextReader stops reading when its context ends.
+type contextReader struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (r contextReader) Read(p []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.Reader.Read(p)
 }

@@ -4,6 +4,8 @@ import (
 	"hash/maphash"
 	"io"
 	"io/fs"
+
+	"github.com/toolbatch/toolbatch/tools/internal/save"
 )
 
 // maxHashed is the size up to which a file is known by its content. It is above
@@ -32,24 +34,24 @@ func statVersion(info fs.FileInfo) version {
 
 // A versionReader finds the version of a file from the very bytes that are read.
 type versionReader struct {
-	file *regularFile
+	file *save.File
 	hash maphash.Hash
 	size int64
 }
 
-func newVersionReader(f *regularFile) *versionReader {
+func newVersionReader(f *save.File) *versionReader {
 	r := &versionReader{file: f}
 	r.hash.SetSeed(hashSeed)
 	return r
 }
 
-func (r *versionReader) hashed() bool { return r.file.info.Size() <= maxHashed }
+func (r *versionReader) hashed() bool { return r.file.Info.Size() <= maxHashed }
 
 // Read ends at the size that the file had when it was opened, so a log that
 // keeps growing cannot hold it.
 func (r *versionReader) Read(p []byte) (int, error) {
 	// Files in /proc claim to be empty.
-	if size := r.file.info.Size(); size > 0 && r.size >= size || size == 0 && r.size >= maxHashed {
+	if size := r.file.Info.Size(); size > 0 && r.size >= size || size == 0 && r.size >= maxHashed {
 		return 0, io.EOF
 	}
 	n, err := r.file.Read(p)
@@ -62,7 +64,7 @@ func (r *versionReader) Read(p []byte) (int, error) {
 // finish reads what is left to be hashed, and returns the version.
 func (r *versionReader) finish() (version, error) {
 	if !r.hashed() {
-		return statVersion(r.file.info), nil
+		return statVersion(r.file.Info), nil
 	}
 	_, err := io.Copy(io.Discard, r)
 	return version{size: r.size, hash: r.hash.Sum64()}, err

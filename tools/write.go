@@ -1,19 +1,18 @@
 package tools
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"unicode/utf8"
 
 	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/tools/internal/save"
+	"github.com/toolbatch/toolbatch/tools/internal/textedit"
 )
 
 // ErrChanged is wrapped by the error of a Write or an Edit that would have undone somebody else's change.
-var ErrChanged = errors.New("the file has changed")
+var ErrChanged = save.ErrChanged
 
 type writeArgs struct {
 	FilePath string `json:"file_path" alias:"path" minLength:"1" jsonschema:"The file, absolute or relative to the working folder."`
@@ -36,10 +35,9 @@ var writeTool = Tool[writeArgs]{
 
 func writeFile(ctx context.Context, files Files, data []byte) (verb string, err error) {
 	name := files.Writes[0]
-	// Opening for writing asks the system for permission, which a rename would not.
-	old, err := openRegular(files.Root, name, os.O_RDWR)
+	old, err := save.Open(ctx, files.Root, name)
 	if errors.Is(err, fs.ErrNotExist) {
-		info, err := createFile(ctx, files.Root, name, data)
+		info, err := save.Create(ctx, files.Root, name, data)
 		if err == nil {
 			files.seen.note(sighting{name: name, version: versionOf(data, info)})
 		}
@@ -52,7 +50,7 @@ func writeFile(ctx context.Context, files Files, data []byte) (verb string, err 
 
 	var before version
 	seen, known := files.seen.last(files.Root, name)
-	if known || old.hardLinked() {
+	if known || old.HardLinked() {
 		if before, err = newVersionReader(old).finish(); err != nil {
 			return "", err
 		}
@@ -64,32 +62,20 @@ func writeFile(ctx context.Context, files Files, data []byte) (verb string, err 
 		return "", fmt.Errorf("%w and you have not read all of it since, so it was not written; Read it from offset=%d to the end, or use Edit",
 			ErrChanged, seen.unread[0].first)
 	}
-	if err := checkNotGarbled(old, data); err != nil {
+	raw, err := old.Head(textedit.MaxBytes)
+	if err != nil {
+		return "", err
+	}
+	if data, err = textedit.Rewrite(raw, data); err != nil {
 		return "", err
 	}
 	return "Replaced", files.save(ctx, old, before, data, nil)
 }
 
-// checkNotGarbled refuses to store the stand-ins that Read showed for bytes which are not UTF-8.
-func checkNotGarbled(old *regularFile, data []byte) error {
-	if !bytes.Contains(data, []byte("\uFFFD")) || old.info.Size() > maxHashed {
-		return nil
-	}
-	raw, err := old.head(maxHashed)
-	if err != nil {
-		return err
-	}
-	if doc, err := parseDocument(raw); err == nil && !utf8.Valid(doc.text) {
-		return errors.New("the file is not UTF-8, and the \uFFFD in content would destroy the characters that it stands for; " +
-			"spell them out, or use Edit")
-	}
-	return nil
-}
-
 // save replaces the content of the call's file, and notes that the agent did.
-func (files Files) save(ctx context.Context, old *regularFile, before version, data []byte, unread []lineRange) error {
-	name, linked := files.Writes[0], old.hardLinked()
-	info, err := replaceFile(ctx, files.Root, name, old, data)
+func (files Files) save(ctx context.Context, old *save.File, before version, data []byte, unread []lineRange) error {
+	name, linked := files.Writes[0], old.HardLinked()
+	info, err := old.Replace(ctx, data)
 	if err != nil {
 		return err
 	}

@@ -151,7 +151,8 @@ func TestAFileTooLargeToHashIsKnownBySizeAndTime(t *testing.T) {
 func TestWriteRefusesToStoreTheStandInsOfRead(t *testing.T) {
 	w := newWorkspace(t, tree{"latin1": "caf\xe9", "utf8": "café"}, nil)
 	w.fails(writeOf("latin1", "caf\uFFFD!"), "not UTF-8")
-	w.succeeds(writeOf("latin1", "café!"))
+	w.fails(writeOf("latin1", "café!"), "not UTF-8")
+	w.succeeds(writeOf("latin1", "tea"))
 	w.succeeds(writeOf("utf8", "caf\uFFFD!"))
 }
 

@@ -1,6 +1,6 @@
 //go:build unix
 
-package tools
+package save
 
 import (
 	"io/fs"
@@ -11,13 +11,13 @@ import (
 // neverWait keeps an open from hanging on a pipe that took a file's place.
 const neverWait = syscall.O_NONBLOCK | syscall.O_NOCTTY
 
-func (f *regularFile) hardLinked() bool {
-	return f.info.Sys().(*syscall.Stat_t).Nlink > 1
+func (f *File) HardLinked() bool {
+	return f.Info.Sys().(*syscall.Stat_t).Nlink > 1
 }
 
 // copyMetadata gives dst the owner, extended attributes and mode of f.
-func (f *regularFile) copyMetadata(dst *os.File) error {
-	owner := f.info.Sys().(*syscall.Stat_t)
+func (f *File) copyMetadata(dst *os.File) error {
+	owner := f.Info.Sys().(*syscall.Stat_t)
 	if err := dst.Chown(int(owner.Uid), int(owner.Gid)); err != nil {
 		return err
 	}
@@ -25,5 +25,5 @@ func (f *regularFile) copyMetadata(dst *os.File) error {
 		return err
 	}
 	// Last, since a change of owner clears the setuid bit.
-	return dst.Chmod(f.info.Mode() &^ fs.ModeType)
+	return dst.Chmod(f.Info.Mode() &^ fs.ModeType)
 }

@@ -1,6 +1,6 @@
 //go:build unix && !linux && !darwin
 
-package tools
+package save
 
 import "os"
 

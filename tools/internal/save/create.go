@@ -1,4 +1,4 @@
-package tools
+package save
 
 import (
 	"context"
@@ -15,6 +15,9 @@ import (
 	"github.com/toolbatch/toolbatch/preflight"
 )
 
+// ErrChanged is wrapped by the error of a save that would have undone somebody else's change.
+var ErrChanged = errors.New("the file has changed")
+
 var errRaced = fmt.Errorf("%w during this call, so it was not written; Read it again", ErrChanged)
 
 // folderLocks hides, by root, the folders that a failing Write may yet remove.
@@ -30,7 +33,7 @@ type draft struct {
 
 func newDraft(dir *os.Root, perm fs.FileMode) (*draft, error) {
 	// The file's own name is left out, as it may be as long as a name can be.
-	name := ".toolbatch-" + rand.Text() + ".tmp"
+	name := tempPrefix + rand.Text() + tempSuffix
 	f, err := dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	return &draft{f, dir, name}, err
 }
@@ -66,9 +69,9 @@ func openFolder(root *os.Root, name string) (*os.Root, error) {
 	return root.OpenRoot(name + string(filepath.Separator) + ".")
 }
 
-// createFile makes a file and its missing folders, or leaves no trace. The
+// Create makes a file and its missing folders, or leaves no trace. The
 // content is written first, so that a full disk finds no folder made yet.
-func createFile(ctx context.Context, root *os.Root, name string, data []byte) (fs.FileInfo, error) {
+func Create(ctx context.Context, root *os.Root, name string, data []byte) (fs.FileInfo, error) {
 	key := preflight.Key(root.Name())
 	unlock, err := folderLocks.RLock(ctx, key)
 	if err != nil {

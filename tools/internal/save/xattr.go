@@ -1,6 +1,6 @@
 //go:build linux || darwin
 
-package tools
+package save
 
 import (
 	"bytes"

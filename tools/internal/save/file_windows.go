@@ -1,4 +1,4 @@
-package tools
+package save
 
 import (
 	"os"
@@ -9,7 +9,7 @@ import (
 // Pipes do not live in folders here, and os.Root refuses the names of devices.
 const neverWait = 0
 
-func (f *regularFile) hardLinked() bool {
+func (f *File) HardLinked() bool {
 	var info windows.ByHandleFileInformation
 	err := windows.GetFileInformationByHandle(windows.Handle(f.Fd()), &info)
 	return err != nil || info.NumberOfLinks > 1
@@ -17,4 +17,4 @@ func (f *regularFile) hardLinked() bool {
 
 // copyMetadata does nothing: the mode holds only the read-only flag, which a
 // writable file lacks, and dst takes its access list from the folder.
-func (f *regularFile) copyMetadata(*os.File) error { return nil }
+func (f *File) copyMetadata(*os.File) error { return nil }

@@ -1,4 +1,4 @@
-package tools
+package textedit
 
 import (
 	"bytes"
@@ -34,30 +34,30 @@ func newSubstitution(text []byte, old, new string) *substitution {
 	return s
 }
 
-func (s *substitution) apply(all bool) (edited, error) {
+func (s *substitution) apply(all bool) (Edited, error) {
 	first := bytes.Index(s.view, s.old)
 	if first < 0 {
-		return edited{}, s.noMatch()
+		return Edited{}, s.noMatch()
 	}
 	count := 1
 	if all {
 		count = bytes.Count(s.view[first:], s.old)
 	} else if bytes.Contains(s.view[first+1:], s.old) {
-		return edited{}, s.severalMatches()
+		return Edited{}, s.severalMatches()
 	}
 	if isASCII(s.old) && !isASCII(s.new) && !utf8.Valid(s.text) {
-		return edited{}, errors.New("the file is not UTF-8 (it may be Latin-1), so the non-ASCII characters in new_string would be garbled; " +
+		return Edited{}, errors.New("the file is not UTF-8 (it may be Latin-1), so the non-ASCII characters in new_string would be garbled; " +
 			"write them in ASCII, as escapes if the language has any, or convert the file to UTF-8 first")
 	}
 	size := int64(len(s.text)) + int64(count)*int64(len(s.new)-len(s.old))
-	if size > maxEditBytes {
-		return edited{}, fmt.Errorf("the result would be %d bytes, over Edit's limit of %d", size, maxEditBytes)
+	if size > MaxBytes {
+		return Edited{}, fmt.Errorf("the result would be %d bytes, over Edit's limit of %d", size, MaxBytes)
 	}
-	done := edited{count: count, line: 1 + bytes.Count(s.view[:first], lf)}
+	done := Edited{Count: count, Line: 1 + bytes.Count(s.view[:first], lf)}
 	if len(s.view) == len(s.text) {
-		done.content = bytes.Replace(s.text, s.old, s.new, count)
+		done.Content = bytes.Replace(s.text, s.old, s.new, count)
 	} else {
-		done.content = s.keepLineEnds(count, int(size))
+		done.Content = s.keepLineEnds(count, int(size))
 	}
 	return done, nil
 }

@@ -1,0 +1,2 @@
+// Package save creates and replaces files so that nothing is lost.
+package save

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/toolbatch/toolbatch/internal/regular"
 )
 
 // fileError says what went wrong with the file that the model calls name.
@@ -15,6 +17,10 @@ func fileError(name string, err error) error {
 	switch err = systemError(err); {
 	case errors.Is(err, fs.ErrNotExist):
 		err = fs.ErrNotExist
+	case errors.Is(err, regular.ErrFolder):
+		err = fmt.Errorf("%w; Glob lists the files in a folder", err)
+	case errors.Is(err, regular.ErrLink):
+		err = errRedirected
 	case errors.Is(err, syscall.ENOTDIR):
 		return fmt.Errorf("%s: one of its folders is a file (%w)", quoted(name), err)
 	}

@@ -13,8 +13,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/internal/regular"
 	"github.com/toolbatch/toolbatch/preflight"
-	"github.com/toolbatch/toolbatch/tools/internal/save"
 )
 
 var (
@@ -58,7 +58,7 @@ func oneFile(kind batch.Kind, name string) (batch.Access, error) {
 	}
 	// Resolving would drop the slash, and Write would make a file of the folder.
 	if _, last := filepath.Split(name); last == "" || last == "." {
-		return batch.Access{}, cmp.Or(checkNames(access), fileError(name, save.ErrFolder))
+		return batch.Access{}, cmp.Or(checkNames(access), fileError(name, regular.ErrFolder))
 	}
 	return access, nil
 }

@@ -12,9 +12,11 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/internal/regular"
 	"github.com/toolbatch/toolbatch/preflight"
 	"github.com/toolbatch/toolbatch/tools/internal/search"
 	"github.com/toolbatch/toolbatch/tools/internal/search/report"
+	"github.com/toolbatch/toolbatch/tools/internal/textedit"
 )
 
 // searchTools are Glob and Grep. They have one engine, so calls that overlap share their work.
@@ -41,11 +43,11 @@ func (t searchTools) run(ctx context.Context, name string, q search.Query) (*sea
 	}
 	if errors.Is(err, search.ErrNotFolder) || errors.Is(err, search.ErrNotRegular) || errors.Is(err, search.ErrBinary) {
 		info, statErr := t.set.root.Lstat(q.Path)
-		switch irregular := checkRegular(info, statErr); {
+		switch irregular := regular.Check(info, statErr); {
 		case irregular != nil:
 			err = irregular
 		case errors.Is(err, search.ErrBinary):
-			err = binaryError(info.Size())
+			err = textedit.BinaryError(info.Size())
 		case errors.Is(err, search.ErrNotFolder):
 			err = errors.New("it is a file, and path must be a folder")
 		}

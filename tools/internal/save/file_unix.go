@@ -8,9 +8,6 @@ import (
 	"syscall"
 )
 
-// neverWait keeps an open from hanging on a pipe that took a file's place.
-const neverWait = syscall.O_NONBLOCK | syscall.O_NOCTTY
-
 func (f *File) HardLinked() bool {
 	return f.Info.Sys().(*syscall.Stat_t).Nlink > 1
 }

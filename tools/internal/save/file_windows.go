@@ -6,9 +6,6 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Pipes do not live in folders here, and os.Root refuses the names of devices.
-const neverWait = 0
-
 func (f *File) HardLinked() bool {
 	var info windows.ByHandleFileInformation
 	err := windows.GetFileInformationByHandle(windows.Handle(f.Fd()), &info)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/toolbatch/toolbatch/internal/depends"
 	"github.com/toolbatch/toolbatch/preflight"
 )
 
@@ -67,7 +68,7 @@ func (s *rules) apply(r *record) error {
 	}
 	for _, t := range r.targets {
 		if t.write {
-			s.noteWrite(r, t, loader.Affects(t.Path))
+			s.noteWrite(r, t, t.HardLinked || depends.Affects(loader, t.key))
 		}
 	}
 	return nil
@@ -88,12 +89,12 @@ func (s *rules) update(r *record, loader *preflight.Loader, t target) error {
 		return err
 	}
 	s.writes = s.writes[:0]
-	// Where a symlink leads is known only after a lookup, which a write there then outdates.
+	// Where a symlink or an import leads is known only after a lookup, which a write there then outdates.
 	for seen := []*record(nil); ; {
 		found, loadErr := loader.Load(r.batch.ctx, t.Path)
 		var writes []*record
 		if found != nil && len(s.last) > 0 {
-			for _, key := range found.Links() {
+			for key := range depends.Links(found) {
 				writes = s.appendWritesAt(writes, key)
 			}
 			writes = slices.DeleteFunc(writes, func(w *record) bool { return slices.Contains(seen, w) })

@@ -4,8 +4,14 @@ import "strings"
 
 // A cache holds the lookups of one prompt. The Loader's mutex guards it.
 type cache struct {
-	folders map[string]*folder // by scope
+	folders map[place]*folder
 	readers map[string]folders // by the Key of a file that they looked for, or of a folder above it
+}
+
+// A place is a scope as one Loader sees it, since what Loaders deny differs.
+type place struct {
+	loader *Loader
+	scope  string
 }
 
 type folders map[*folder]struct{}
@@ -15,7 +21,7 @@ func (l *Loader) lookup(scope string) *folder {
 	var f *folder
 	l.mu.RLock()
 	if l.cache != nil {
-		f = l.cache.folders[scope]
+		f = l.cache.folders[place{l, scope}]
 	}
 	l.mu.RUnlock()
 	if f != nil {
@@ -24,19 +30,19 @@ func (l *Loader) lookup(scope string) *folder {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.cache == nil {
-		l.cache = &cache{folders: map[string]*folder{}, readers: map[string]folders{}}
+		l.cache = &cache{folders: map[place]*folder{}, readers: map[string]folders{}}
 	}
-	return l.start(scope)
+	return l.startLocked(scope)
 }
 
-// start makes sure of a lookup for scope and for each scope around it.
-func (l *Loader) start(scope string) *folder {
-	if f := l.cache.folders[scope]; f != nil {
+// startLocked makes sure of a lookup for scope and for each scope around it.
+func (l *Loader) startLocked(scope string) *folder {
+	if f := l.cache.folders[place{l, scope}]; f != nil {
 		return f
 	}
-	f := newFolder(scope, l.timeout)
+	f := newFolder(place{l, scope}, l.timeout)
 	if scope != globalScope {
-		f.parent = l.start(enclosing(scope))
+		f.parent = l.startLocked(enclosing(scope))
 		f.parent.children[f] = struct{}{}
 		// A write further up drops the lookup of an outer folder, and f with it.
 		key := Key(under(l.root, scope))
@@ -46,7 +52,7 @@ func (l *Loader) start(scope string) *folder {
 			l.cache.addReader(f, key)
 		}
 	}
-	l.cache.folders[scope] = f
+	l.cache.folders[place{l, scope}] = f
 	go l.fill(f)
 	return f
 }
@@ -56,7 +62,7 @@ func (l *Loader) start(scope string) *folder {
 func (l *Loader) watch(f *folder, key string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if c := l.cache; c != nil && c.folders[f.scope] == f {
+	if c := l.cache; c != nil && c.folders[f.place] == f {
 		c.addReaderAbove(f, key)
 	}
 }
@@ -88,7 +94,7 @@ func (c *cache) forget(key string) {
 
 // drop removes f and the folders below it, whose chains include f's file.
 func (c *cache) drop(f *folder) {
-	delete(c.folders, f.scope)
+	delete(c.folders, f.place)
 	if f.parent != nil {
 		delete(f.parent.children, f)
 	}

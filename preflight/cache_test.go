@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/toolbatch/toolbatch/internal/depends"
 	"github.com/toolbatch/toolbatch/preflight"
 )
 
@@ -144,9 +145,8 @@ func TestAffectsGoesByName(t *testing.T) {
 		"AGENTS.md": true, "a/agents.MD": true, "a/.claude/CLAUDE.md": true, "a/AGENTS.override.md": true, "ME.md": true, "a/.claude": true, ".": true,
 		"a/me.md": false, "NOT-AGENTS.md": false, "AGENTS.md.bak": false,
 	} {
-		assert.Equal(t, want, p.Affects(p.path(name)), name)
+		assert.Equal(t, want, depends.Affects(p.Loader, preflight.Key(p.path(name).Name)), name)
 	}
-	assert.True(t, p.Affects(preflight.Path{Name: p.path("x").Name, HardLinked: true}))
 }
 
 func BenchmarkDeepChain(b *testing.B) {

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/toolbatch/toolbatch/internal/depends"
 	"github.com/toolbatch/toolbatch/preflight"
 )
 
@@ -83,6 +85,8 @@ func texts(in *preflight.Instructions) []string {
 	}
 	return all
 }
+
+func links(in *preflight.Instructions) []string { return slices.Collect(depends.Links(in)) }
 
 // A sandbox is a remote file system that counts opens and can hold them up.
 type sandbox struct {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/toolbatch/toolbatch/internal/depends"
 )
 
 const (
@@ -18,9 +20,15 @@ type Instructions struct {
 	folder   string
 	sections []Section
 	whole    []Section // sections before they had to share the budget
-	links    []string
 	partial  bool
+	links
 }
+
+// The aliases keep the embedded fields unexported.
+type (
+	links     = depends.Files
+	fileNames = depends.Names
+)
 
 // A Section is the content of one instruction file.
 type Section struct {
@@ -30,7 +38,8 @@ type Section struct {
 	// Scope is the folder that the rules govern, in the same form: "." for
 	// the root, and empty for the global file.
 	Scope string
-	// Text is UTF-8 with "\n" line ends.
+	// Text is UTF-8 with "\n" line ends. The files that it imports follow the
+	// file's own text, each under a line that names it.
 	Text string
 	// Cut reports that the budget left out the end of the text, or all of it.
 	Cut bool
@@ -42,10 +51,6 @@ func (in *Instructions) Sections() []Section { return slices.Clone(in.sections) 
 // Partial reports that a lookup failed or timed out, so that rules which are
 // missing here may still exist.
 func (in *Instructions) Partial() bool { return in.partial }
-
-// Links returns the [Key] of each file, existing or not, that the instructions
-// depend on through a symlink. It is usually empty.
-func (in *Instructions) Links() []string { return slices.Clone(in.links) }
 
 // String returns all sections as text for a model.
 func (in *Instructions) String() string {

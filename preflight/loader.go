@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/toolbatch/toolbatch/internal/depends"
 	"github.com/toolbatch/toolbatch/internal/paths"
 )
 
@@ -23,14 +24,16 @@ const (
 	maxDepth       = 256 // folders between the root and a target
 )
 
-// ErrSkipped reports an instruction file that was passed over: it leads out of
-// the root or into a loop, is a pipe or a device, or is not text.
+// ErrSkipped reports an instruction file or an import that was passed over: it
+// leads out of the root or into a loop, is a pipe or a device, is not text, or
+// is past a limit on imports.
 var ErrSkipped = errors.New("skipped")
 
 // LoaderOptions configure a [Loader]. Nil and the zero value are the defaults.
 type LoaderOptions struct {
 	// Global names a file whose rules apply everywhere. It need not exist, and
-	// may lie outside the root unless FS is set. A relative name starts at the root.
+	// may lie outside the root unless FS is set. A relative name starts at the root,
+	// and one with "~/" at the user's home.
 	Global string
 	// Names are the slash-separated names to try in each folder; the first
 	// file with text in it counts. Nil means AGENTS.override.md, AGENTS.md,
@@ -52,16 +55,23 @@ type LoaderOptions struct {
 // be shared by agents that have the same root. It holds no goroutine or open
 // file between lookups.
 type Loader struct {
-	root     string // slash-separated
-	global   string // as the host named it
-	names    []string
-	suffixes []string // the Key of "/" + name, for each name and each folder in one
-	budget   int
-	timeout  time.Duration
-	store    store
+	root    string // slash-separated
+	global  string // as the host named it
+	names   []string
+	budget  int
+	timeout time.Duration
+	store   store
 
-	globalName, globalKey string
+	deny func(path string) bool // may be nil
+	fileNames
 
+	globalName string // absolute
+
+	*memory
+}
+
+// memory is what a Loader shares with those that [Loader.Denying] made of it.
+type memory struct {
 	mu    sync.RWMutex
 	cache *cache // nil when empty
 }
@@ -77,35 +87,47 @@ func NewLoader(root string, opts *LoaderOptions) (*Loader, error) {
 		o.Names = []string{"AGENTS.override.md", "AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"}
 	}
 	l := &Loader{
+		memory:  new(memory),
 		global:  o.Global,
 		names:   slices.Clone(o.Names),
 		budget:  min(cmp.Or(o.Budget, defaultBudget), math.MaxInt32),
 		timeout: cmp.Or(o.Timeout, defaultTimeout),
 	}
+	var suffixes []string // of each name, and of each folder in one
 	for _, name := range l.names {
 		if !fs.ValidPath(name) || name == "." {
 			return nil, fmt.Errorf("preflight: instruction file name %q must be a clean relative path", name)
 		}
 		for ; name != rootScope; name = folderOf(name) {
-			l.suffixes = append(l.suffixes, Key("/"+name))
+			suffixes = append(suffixes, Key("/"+name))
 		}
 	}
 	var err error
 	if l.root, l.store, err = newStore(root, o.FS); err != nil {
 		return nil, fmt.Errorf("preflight: root: %w", err)
 	}
-	if o.Global == "" {
-		return l, nil
+	if o.Global != "" {
+		l.globalName = absolute(l.root, o.Global)
+		if _, ok := paths.Below(l.root, path.Clean(l.globalName)); !ok && o.FS != nil {
+			return nil, fmt.Errorf("preflight: Global %q is outside the root, which is all that FS holds", o.Global)
+		}
 	}
-	l.globalName = filepath.ToSlash(o.Global)
-	if !isAbs(l.globalName) {
-		l.globalName = under(l.root, l.globalName)
-	}
-	l.globalKey = Key(l.globalName)
-	if _, ok := paths.Below(l.root, path.Clean(l.globalName)); !ok && o.FS != nil {
-		return nil, fmt.Errorf("preflight: Global %q is outside the root, which is all that FS holds", o.Global)
-	}
+	l.fileNames = depends.NewNames(suffixes, Key(l.globalName))
 	return l, nil
+}
+
+// Denying returns a Loader like l to which a file does not exist if deny reports
+// true for its resolved, absolute name, be it an instruction file or an import.
+// deny must be safe for concurrent use. If it is nil, the result is l.
+//
+// The two share no results, but Reset and Forget on either apply to both.
+func (l *Loader) Denying(deny func(path string) bool) *Loader {
+	if deny == nil {
+		return l
+	}
+	stricter := *l
+	stricter.deny = func(path string) bool { return deny(path) || l.deny != nil && l.deny(path) }
+	return &stricter
 }
 
 // Root returns the resolved root. Pass it to [Loader.Load] for the root's own chain.
@@ -120,8 +142,9 @@ func (l *Loader) Root() Path { return Path{Name: filepath.FromSlash(l.root)} }
 //
 // The result is nil only if ctx ended. Any other error comes with instructions
 // to use. After a failure or a timeout they are as much of the root's chain as
-// could be read, and [Instructions.Partial]. A file that is [ErrSkipped], or a
-// global file that cannot be read, costs the chain only that file.
+// could be read, and [Instructions.Partial]. A file that is [ErrSkipped], and
+// an import or a global file that cannot be read, cost the chain only that file.
+// A target more than 256 folders deep is a failure.
 func (l *Loader) Load(ctx context.Context, target Path) (*Instructions, error) {
 	scope := l.scopeOf(target.Name)
 	var tooDeep error
@@ -152,23 +175,9 @@ func (l *Loader) Reset() {
 	l.cache = nil
 }
 
-// Affects reports whether a write to p could change the instructions of files
-// that are not below p. It goes by the name alone, so it misses the targets of
-// symlinks, which [Instructions.Links] lists.
-func (l *Loader) Affects(p Path) bool {
-	if p.HardLinked {
-		return true
-	}
-	key := Key(p.Name)
-	_, global := paths.Below(key, l.globalKey)
-	return global && l.global != "" || slices.ContainsFunc(l.suffixes, func(suffix string) bool {
-		return strings.HasSuffix(key, suffix)
-	})
-}
-
 // Forget drops whatever a write to the file or folder p has outdated, lookups
-// in flight included. Call it after every write; for an unrelated file it costs
-// one map lookup.
+// in flight included. An executor calls it after each of its writes; call it
+// for one of your own. For an unrelated file it costs one map lookup.
 func (l *Loader) Forget(p Path) {
 	if p.HardLinked {
 		l.Reset()

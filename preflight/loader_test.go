@@ -31,7 +31,7 @@ func TestChainRunsFromGlobalToTheFilesFolder(t *testing.T) {
 		assert.Equal(t, []string{"global", "root", "b"}, texts(p.load("a/b/not/yet/x")))
 		assert.Equal(t, []string{"global", "root"}, texts(p.load("me.md/under/a/file")))
 		assert.Equal(t, []string{"global", "root"}, texts(p.load(".")))
-		assert.Empty(t, p.load("a/b/x").Links())
+		assert.Empty(t, links(p.load("a/b/x")))
 		for _, outside := range []string{"../x", "..", "../root2/x", "../workspace2/x"} {
 			assert.Equal(t, []string{"global"}, texts(p.load(outside)), outside)
 		}
@@ -114,7 +114,7 @@ func TestLinksInsideTheRootAreFollowed(t *testing.T) {
 		} {
 			in := p.load(dir + "/deeper/x")
 			assert.Equal(t, want.texts, texts(in), dir)
-			assert.Equal(t, []string{preflight.Key(p.path(want.link).Name)}, in.Links(), dir)
+			assert.Equal(t, []string{preflight.Key(p.path(want.link).Name)}, links(in), dir)
 		}
 	})
 }

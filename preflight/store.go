@@ -25,6 +25,8 @@ var (
 type store interface {
 	// resolve follows the symlinks in name. The folder dir has none.
 	resolve(dir, name string) (string, error)
+	// check returns why a resolved name is not a regular file, or nil.
+	check(name string) error
 	// open opens a resolved name, if it is a regular file.
 	open(name string) (fs.File, error)
 }
@@ -52,11 +54,17 @@ func (disk) resolve(dir, name string) (string, error) {
 	return filepath.ToSlash(target.Name), err
 }
 
+func (disk) check(name string) error { return refusal(regular.Check(os.Lstat(name))) }
+
 func (d disk) open(name string) (fs.File, error) {
+	// Most names do not exist, and os.Root would open each folder to find that out.
+	if err := d.check(name); err != nil {
+		return nil, err
+	}
 	// os.Root keeps a symlink that has appeared since inside the root.
 	dir := d.root
 	rel, inside := paths.Below(dir, name)
-	if !inside { // the global file
+	if !inside { // the global file, or an import of it
 		dir, rel = path.Split(name)
 	}
 	root, err := os.OpenRoot(dir)
@@ -64,7 +72,7 @@ func (d disk) open(name string) (fs.File, error) {
 		return nil, err
 	}
 	defer func() { _ = root.Close() }()
-	file, _, err := regular.Open(root, rel, os.O_RDONLY)
+	file, _, err := regular.OpenListed(root, rel, os.O_RDONLY)
 	if err != nil {
 		return nil, refusal(err)
 	}
@@ -83,7 +91,11 @@ func (h hostFS) resolve(dir, name string) (string, error) {
 	if !ok {
 		return path.Clean(name), nil
 	}
-	at, rest := dir, strings.TrimPrefix(name, dir)
+	at := dir
+	rest, ok := paths.Below(dir, name)
+	if !ok {
+		at, rest = "/", name
+	}
 	for links := 0; rest != ""; {
 		var part string
 		part, rest, _ = strings.Cut(rest, "/")
@@ -113,14 +125,19 @@ func (h hostFS) resolve(dir, name string) (string, error) {
 	return at, nil
 }
 
-func (h hostFS) open(name string) (fs.File, error) {
+func (h hostFS) check(name string) error {
 	rel, inside := paths.Below(h.root, name)
 	if !inside {
-		return nil, errOutside
+		return errOutside
 	}
-	if err := regular.Check(fs.Stat(h.fsys, rel)); err != nil {
-		return nil, refusal(err)
+	return refusal(regular.Check(fs.Stat(h.fsys, rel)))
+}
+
+func (h hostFS) open(name string) (fs.File, error) {
+	if err := h.check(name); err != nil {
+		return nil, err
 	}
+	rel, _ := paths.Below(h.root, name)
 	return h.fsys.Open(rel)
 }
 

@@ -126,12 +126,3 @@ func (s *scanner) write(fragment string) {
 		s.begun = true
 	}
 }
-
-// Marshal encodes v as a model would, leaving <, > and & as they are.
-func Marshal(v any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
-}

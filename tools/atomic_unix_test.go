@@ -19,7 +19,7 @@ import (
 
 // everyWrite returns a workspace, and a write of content by each route to the disk.
 func everyWrite(t *testing.T, content string) (*workspace, []batch.Call) {
-	w := newWorkspace(t, tree{"f": "old", "linked": "old"}, nil)
+	w := newWorkspace(t, tree{"f": "old", "linked": "old"}, blind)
 	require.NoError(t, os.Link(w.path("linked"), w.path("twin")))
 	return w, []batch.Call{
 		writeOf("f", content), editOf("f", "old", content), writeOf("linked", content), editOf("linked", "old", content),
@@ -73,7 +73,7 @@ func TestACanceledWriteLeavesTheOldContentAndNoStrayFile(t *testing.T) {
 
 func TestAnotherProgramNeverSeesHalfAWrite(t *testing.T) {
 	contents := []string{strings.Repeat("a", 32<<10), strings.Repeat("b", 48<<10)}
-	w := newWorkspace(t, tree{"f": contents[0]}, nil)
+	w := newWorkspace(t, tree{"f": contents[0]}, blind)
 	var reader sync.WaitGroup
 	defer reader.Wait()
 	ctx, stop := context.WithCancel(t.Context())

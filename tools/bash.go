@@ -30,7 +30,7 @@ func (s *Set) addBash() error {
 	if err != nil {
 		return fmt.Errorf("tools: Bash: %w", err)
 	}
-	tool, err := newEntry(Tool[bashArgs]{
+	tool, err := newEntry(s, Tool[bashArgs]{
 		Name: "Bash",
 		Description: "Runs a command in a fresh shell in the working folder, with no input and no terminal. " +
 			"It returns standard output and standard error together, without the middle if they are long, and the exit status if that is not 0. " +
@@ -61,7 +61,7 @@ func (s *Set) runCommand(ctx context.Context, program string, args bashArgs) (st
 		return "", err
 	}
 	cmd := exec.Command(program, "-c", "--", args.Command)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = s.root.Name(), w, w
+	cmd.Dir, cmd.Stdout, cmd.Stderr = s.space.Dir(), w, w
 	// Otherwise git status writes to the index, and could not run as a read.
 	cmd.Env = append(cmd.Environ(), "GIT_OPTIONAL_LOCKS=0")
 	var group *process.Group

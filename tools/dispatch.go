@@ -5,10 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"weak"
 
 	"github.com/toolbatch/toolbatch/batch"
 	"github.com/toolbatch/toolbatch/internal/agentctx"
+	"github.com/toolbatch/toolbatch/internal/ledger"
 	"github.com/toolbatch/toolbatch/preflight"
+	"github.com/toolbatch/toolbatch/tools/internal/workspace"
 )
 
 // Dispatch runs one call. It is a [batch.Dispatcher], and its errors are written for the model.
@@ -21,55 +27,53 @@ func (s *Set) Dispatch(ctx context.Context, call batch.Call) (batch.Output, erro
 	if err != nil {
 		return batch.Output{}, err
 	}
-	seen := s.ledgers.of(agentctx.Of(ctx))
-	if batch.InBefore(ctx) {
-		seen = new(ledger) // a hook's preview never reaches the model
-	}
+	account := s.accountOf(ctx)
+	prepare := func(call batch.Call) (job, error) { return tool.Job(ctx, call) }
 	bound, ok := batch.Bound(ctx, call)
 	if !ok || !bound.Running {
-		return s.direct(ctx, call, seen, tool.prepare, 0)
+		return s.direct(ctx, call, account, prepare, 0)
 	}
-	j, err := tool.prepare(call)
+	j, err := prepare(call)
 	if err != nil {
 		return batch.Output{}, err
 	}
-	paths, err := s.resolve(ctx, j.access)
+	paths, err := s.resolve(ctx, j.Access)
 	if err != nil {
 		return batch.Output{}, err
 	}
-	if len(paths) == 0 || bound.Root == s.root.Name() && sameAccess(bound.Access, j.access, paths) {
-		return s.run(ctx, j, paths, seen)
+	if len(paths) == 0 || bound.Root == s.space.Dir() && sameAccess(bound.Access, j.Access, paths) {
+		return s.run(ctx, j, paths, account)
 	}
-	if i := redirected(bound.Access, j.access, paths); i >= 0 && bound.Root == s.root.Name() {
-		return batch.Output{}, fileError(j.access.Paths()[i], errRedirected)
+	if i := redirected(bound.Access, j.Access, paths); i >= 0 && bound.Root == s.space.Dir() {
+		return batch.Output{}, fileError(j.Access.Paths()[i], errRedirected)
 	}
 	// The executor declares the tool in another way. If that took locks, they must cover this.
 	if bound.Kind != batch.KindBarrier && len(bound.Paths()) > 0 {
 		ctx = preflight.WithSink(ctx, nil) // it has had its instructions, in source order
 	}
-	return s.direct(ctx, call, seen, func(batch.Call) (job, error) { return j, nil }, math.MaxInt)
+	return s.direct(ctx, call, account, func(batch.Call) (job, error) { return j, nil }, math.MaxInt)
 }
 
 // direct runs a call as a batch of one. An executor for each call shares no
 // limit with other callers, and costs less than opening a file.
-func (s *Set) direct(ctx context.Context, call batch.Call, seen *ledger, prepare func(batch.Call) (job, error), maxArgBytes int) (batch.Output, error) {
+func (s *Set) direct(ctx context.Context, call batch.Call, account *ledger.Account, prepare func(batch.Call) (job, error), maxArgBytes int) (batch.Output, error) {
 	var j job
 	declare := func(call batch.Call) (_ batch.Access, err error) {
 		j, err = prepare(call)
-		return j.access, err
+		return j.Access, err
 	}
 	dispatch := func(ctx context.Context, call batch.Call) (batch.Output, error) {
-		paths, err := s.resolve(ctx, j.access)
+		paths, err := s.resolve(ctx, j.Access)
 		if err != nil {
 			return batch.Output{}, err
 		}
-		if bound, _ := batch.Bound(ctx, call); len(paths) > 0 && !sameAccess(bound.Access, j.access, paths) {
-			return batch.Output{}, fileError(j.access.Paths()[0], errRedirected)
+		if bound, _ := batch.Bound(ctx, call); len(paths) > 0 && !sameAccess(bound.Access, j.Access, paths) {
+			return batch.Output{}, fileError(j.Access.Paths()[0], errRedirected)
 		}
-		return s.run(ctx, j, paths, seen)
+		return s.run(ctx, j, paths, account)
 	}
 	exec, err := batch.New(dispatch, &batch.Options{
-		Root:         s.root.Name(),
+		Root:         s.space.Dir(),
 		Resolver:     preflight.Resolve, // takes Root as it is
 		Tools:        map[string]batch.Tool{call.Name: declare},
 		Locker:       s.opts.Locker,
@@ -84,7 +88,7 @@ func (s *Set) direct(ctx context.Context, call batch.Call, seen *ledger, prepare
 }
 
 // run runs a job whose paths are locked, unless the set is closed.
-func (s *Set) run(ctx context.Context, j job, paths []location, seen *ledger) (batch.Output, error) {
+func (s *Set) run(ctx context.Context, j job, paths []workspace.Place, account *ledger.Account) (batch.Output, error) {
 	s.mu.RLock()
 	if s.closing.Err() != nil {
 		s.mu.RUnlock()
@@ -98,14 +102,53 @@ func (s *Set) run(ctx context.Context, j job, paths []location, seen *ledger) (b
 	defer cancel(nil)
 	defer context.AfterFunc(s.closing, func() { cancel(ErrClosed) })()
 
-	names := make([]string, len(paths))
-	for i, path := range paths {
-		names[i] = path.relative
+	files := s.files(paths, len(j.Access.Writes), account)
+	out, err := j.Run(ledger.With(ctx, account), files)
+	if len(paths) == 1 && errors.Is(err, errMissing) {
+		err = s.suggest(ctx, paths[0], err)
 	}
-	writes := len(j.access.Writes)
-	out, err := j.run(ctx, Files{Root: s.root, Writes: names[:writes:writes], Reads: names[writes:], seen: seen})
 	if errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), ErrClosed) {
 		err = fmt.Errorf("%w: %w", ErrClosed, err)
 	}
 	return out, err
+}
+
+// files describes places, of which the first are written, to a tool.
+func (s *Set) files(places []workspace.Place, writes int, account *ledger.Account) Files {
+	files := Files{writes: places[:writes], reads: places[writes:], account: account, blindWrites: s.opts.BlindWrites}
+	for _, place := range places {
+		if !slices.Contains(files.roots, place.Root) {
+			files.roots = append(files.roots, place.Root)
+		}
+	}
+	if len(files.roots) == 1 {
+		files.Root = files.roots[0]
+	} else {
+		files.Root = s.space.Root()
+	}
+	names := make([]string, len(places))
+	for i, place := range places {
+		names[i] = place.Name
+		if place.Root != files.Root {
+			names[i] = filepath.Join(place.Root.Name(), place.Name)
+		}
+	}
+	files.Writes, files.Reads = names[:writes:writes], names[writes:]
+	return files
+}
+
+// accountOf returns the account of the agent that ctx belongs to.
+func (s *Set) accountOf(ctx context.Context) *ledger.Account {
+	agent := agentctx.Of(ctx)
+	if batch.InBefore(ctx) {
+		return ledger.Direct(new(ledger.Ledger)) // a hook's preview never reaches the model
+	} else if agent == nil {
+		return ledger.Direct(&s.seen)
+	}
+	key := weak.Make(agent)
+	found, ok := s.agents.LoadOrStore(key, new(ledger.Ledger))
+	if !ok {
+		runtime.AddCleanup(agent, s.agents.Delete, any(key))
+	}
+	return ledger.Direct(found.(*ledger.Ledger))
 }

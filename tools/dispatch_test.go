@@ -51,7 +51,7 @@ func TestPreflightAndLockingHappenOnceByAnyRoute(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			locker := new(countingLocker)
-			w := newWorkspace(t, tree{"d/AGENTS.md": "Be brief.", "d/f": "old"}, &tools.Options{Locker: locker})
+			w := newWorkspace(t, tree{"d/AGENTS.md": "Be brief.", "d/f": "old"}, &tools.Options{Locker: locker, BlindWrites: true})
 			for _, call := range eachOf("d/f") {
 				var sink sinkLog
 				require.NoError(t, route(preflight.WithSink(t.Context(), &sink), w, call))
@@ -65,7 +65,7 @@ func TestPreflightAndLockingHappenOnceByAnyRoute(t *testing.T) {
 
 func TestADirectCallWaitsForTheLockOfAnExecutor(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w, release := newWorkspace(t, tree{"f": "old"}, nil), make(chan struct{})
+		w, release := newWorkspace(t, tree{"f": "old"}, blind), make(chan struct{})
 		go w.interrupted(func() { <-release }).do(writeOf("f", "new"))
 		synctest.Wait()
 		go func() {

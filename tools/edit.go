@@ -42,8 +42,8 @@ var editTool = Tool[editArgs]{
 }
 
 func editFile(ctx context.Context, args editArgs, files Files) (textedit.Edited, error) {
-	name := files.Writes[0]
-	old, err := save.Open(ctx, files.Root, name)
+	place := files.writes[0]
+	old, err := save.Open(ctx, place.Root, place.Name)
 	if err != nil {
 		return textedit.Edited{}, err
 	}
@@ -59,12 +59,10 @@ func editFile(ctx context.Context, args editArgs, files Files) (textedit.Edited,
 	if err != nil {
 		return textedit.Edited{}, err
 	}
-	// The match is all that Edit relies on, so a foreign change elsewhere does
-	// not stop it. But the agent has still not seen that change.
-	before := versionOf(raw, old.Info)
-	var unread []lineRange
-	if seen, known := files.seen.last(files.Root, name); known && (seen.version != before || len(seen.unread) > 0) {
-		unread = allLines
+	// The match is all that Edit relies on, so a foreign change elsewhere does not stop it.
+	info, err := old.Replace(ctx, done.Content)
+	if err == nil {
+		files.noteEdit(place, old, raw, done.Content, info)
 	}
-	return done, files.save(ctx, old, before, done.Content, unread)
+	return done, err
 }

@@ -18,6 +18,9 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
+// blind is for tests that replace files which they have not read.
+var blind = &tools.Options{BlindWrites: true}
+
 // tree maps slash-separated names to contents. A folder's name ends in a slash.
 type tree map[string]string
 

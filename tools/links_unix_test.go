@@ -44,7 +44,7 @@ func TestWritesKeepTheModeAndTheOwner(t *testing.T) {
 }
 
 func TestWritesGoThroughSymlinks(t *testing.T) {
-	w := newWorkspace(t, tree{"d/f": "old"}, nil)
+	w := newWorkspace(t, tree{"d/f": "old"}, blind)
 	w.symlink("d/f", "relative")
 	w.symlink(w.path("d/f"), "absolute")
 	w.symlink("e/g", "dangling")
@@ -98,7 +98,7 @@ func TestALinkSwappedAfterPreparationIsNotFollowed(t *testing.T) {
 }
 
 func TestALinkMadeByAnEarlierCallIsFollowed(t *testing.T) {
-	w := newWorkspace(t, tree{"b": "old"}, &tools.Options{Bash: true})
+	w := newWorkspace(t, tree{"b": "old"}, &tools.Options{Bash: true, BlindWrites: true})
 	results := w.exec.Run(t.Context(), []batch.Call{bashOf("ln -s b a"), writeOf("a", "new"), readOf("b")})
 	assert.Equal(t, "     1\tnew\n", results[2].Text())
 }
@@ -126,7 +126,7 @@ func TestPermissionsAreThoseOfAWriteInPlace(t *testing.T) {
 	if os.Getuid() == 0 {
 		t.Skip("root may write everything")
 	}
-	w := newWorkspace(t, tree{"readonly": "old", "d/f": "old"}, nil)
+	w := newWorkspace(t, tree{"readonly": "old", "d/f": "old"}, blind)
 	require.NoError(t, os.Chmod(w.path("readonly"), 0o444))
 	require.NoError(t, os.Chmod(w.path("d"), 0o555))
 	defer func() { assert.NoError(t, os.Chmod(w.path("d"), 0o755)) }()

@@ -16,7 +16,7 @@ import (
 func fileError(name string, err error) error {
 	switch err = systemError(err); {
 	case errors.Is(err, fs.ErrNotExist):
-		err = fs.ErrNotExist
+		err = errMissing
 	case errors.Is(err, regular.ErrFolder):
 		err = fmt.Errorf("%w; Glob lists the files in a folder", err)
 	case errors.Is(err, regular.ErrLink):

@@ -1,131 +1,116 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"io/fs"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/internal/paths"
 	"github.com/toolbatch/toolbatch/internal/regular"
 	"github.com/toolbatch/toolbatch/preflight"
+	"github.com/toolbatch/toolbatch/tools/internal/workspace"
 )
 
-var (
-	errOutside    = errors.New("it is outside the working folder, and only files inside can be used")
-	errRedirected = errors.New("a link on the way changed after the call was approved; make the call again")
-)
+// maxPaths bounds the paths of one call.
+const maxPaths = 10_000
 
-// A location is where a declared path leads, inside the root.
-type location struct{ absolute, relative string }
-
-// checkNames rejects names that no file can have. The system would notice only
-// if their folder exists, which may be up to a call that runs beside this one.
-func checkNames(access batch.Access) error {
-	// Each step of os.Root starts at the top, so making folders is quadratic in their depth.
-	const maxElement, maxPath, maxDepth = 255, 4096, 256
-	for _, name := range access.Paths() {
-		switch {
-		case name == "":
-			return errors.New("a path must not be empty")
-		case len(name) > maxPath:
-			return fmt.Errorf("the path is longer than %d bytes", maxPath)
-		case strings.Count(filepath.ToSlash(name), "/") > maxDepth:
-			return fileError(name, fmt.Errorf("the path is more than %d folders deep", maxDepth))
-		case strings.ContainsRune(name, 0):
-			return fileError(name, errors.New("a path cannot hold a NUL character"))
-		}
-		for element := range strings.SplitSeq(filepath.ToSlash(name), "/") {
-			if len(element) > maxElement && (runtime.GOOS == "linux" || utf8.RuneCountInString(element) > maxElement) {
-				return fileError(name, fmt.Errorf("a name in it is longer than %d bytes", maxElement))
-			}
-		}
-	}
-	return nil
-}
+var errRedirected = errors.New("a link on the way changed after the call was approved; make the call again")
 
 // oneFile declares a read or a write of a file.
 func oneFile(kind batch.Kind, name string) (batch.Access, error) {
-	access := batch.Access{Kind: kind, Reads: []string{name}}
-	if kind == batch.KindWrite {
-		access.Reads, access.Writes = nil, access.Reads
-	}
 	// Resolving would drop the slash, and Write would make a file of the folder.
-	if _, last := filepath.Split(name); last == "" || last == "." {
-		return batch.Access{}, cmp.Or(checkNames(access), fileError(name, regular.ErrFolder))
+	if _, last := filepath.Split(name); name != "" && last == "" || last == "." {
+		return batch.Access{}, fileError(name, regular.ErrFolder)
 	}
+	if kind == batch.KindWrite {
+		return batch.Access{Kind: kind, Writes: []string{name}}, nil
+	}
+	return batch.Access{Kind: kind, Reads: []string{name}}, nil
+}
+
+// confine returns a tool's declaration with its names checked and expanded. The
+// slices are new, since the tool's own may be part of arguments that it changes.
+func (s *Set) confine(access batch.Access) (batch.Access, error) {
+	writes, count := len(access.Writes), len(access.Writes)+len(access.Reads)
+	switch {
+	case count == 0:
+		return access, nil
+	case count > maxPaths:
+		return batch.Access{}, fmt.Errorf("the call names %d paths, over the limit of %d", count, maxPaths)
+	case access.Kind == batch.KindDelegate || access.Kind == batch.KindControl:
+		return batch.Access{}, fmt.Errorf("tools: a %s cannot declare paths", access.Kind)
+	}
+	names := access.Paths()
+	for i, name := range names {
+		expanded, err := workspace.Expand(name)
+		if err != nil {
+			return batch.Access{}, fileError(name, err)
+		}
+		names[i] = expanded
+	}
+	access.Writes, access.Reads = names[:writes:writes], names[writes:]
 	return access, nil
 }
 
 // resolve returns where the paths lead now, in the order of access.Paths.
-func (s *Set) resolve(ctx context.Context, access batch.Access) ([]location, error) {
-	if access.Kind == batch.KindDelegate || access.Kind == batch.KindControl {
-		if len(access.Paths()) > 0 {
-			return nil, fmt.Errorf("tools: a %s cannot declare paths", access.Kind)
-		}
-	}
-	var paths []location
-	for _, name := range access.Paths() {
-		path, err := preflight.Resolve(ctx, s.root.Name(), name)
-		if err != nil {
+func (s *Set) resolve(ctx context.Context, access batch.Access) ([]workspace.Place, error) {
+	var places []workspace.Place
+	for i, name := range access.Paths() {
+		place, err := s.space.Resolve(ctx, name, i < len(access.Writes))
+		if errors.Is(err, preflight.ErrUnresolved) {
 			return nil, shortened{err}
+		} else if err != nil {
+			return nil, fileError(name, err)
 		}
-		relative, ok := s.relative(path.Name)
-		if !ok {
-			return nil, fileError(name, errOutside)
-		}
-		paths = append(paths, location{path.Name, relative})
+		places = append(places, place)
 	}
-	return paths, nil
-}
-
-// relative returns a resolved name as seen from the root, if it is inside.
-func (s *Set) relative(name string) (string, bool) {
-	root := s.root.Name()
-	if relative, err := filepath.Rel(root, name); err == nil && filepath.IsLocal(relative) {
-		return relative, true
-	}
-	// On a volume that folds case, the root has other spellings.
-	key := preflight.Key(root)
-	for dir := name; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if preflight.Key(dir) == key {
-			a, errA := os.Stat(dir)
-			b, errB := s.root.Stat(".")
-			relative, err := filepath.Rel(dir, name)
-			return relative, errors.Join(errA, errB, err) == nil && os.SameFile(a, b)
-		}
-	}
-	return "", false
+	return places, nil
 }
 
 // sameAccess reports whether an executor prepared a call as the set declares
 // it, and for the places where its paths lead now.
-func sameAccess(bound, declared batch.Access, paths []location) bool {
+func sameAccess(bound, declared batch.Access, places []workspace.Place) bool {
 	locked := bound.Kind == batch.KindRead || bound.Kind == batch.KindWrite
 	needsLock := declared.Kind == batch.KindRead || declared.Kind == batch.KindWrite && len(declared.Writes) > 0
 	return (locked || !needsLock) && len(bound.Writes) == len(declared.Writes) &&
-		slices.EqualFunc(bound.Paths(), paths, func(name string, path location) bool {
+		slices.EqualFunc(bound.Paths(), places, func(name string, place workspace.Place) bool {
 			// Windows respells a name once the file exists.
-			return name == path.absolute || runtime.GOOS == "windows" && strings.EqualFold(name, path.absolute)
+			return name == place.Path || runtime.GOOS == "windows" && strings.EqualFold(name, place.Path)
 		})
 }
 
 // redirected returns the index of a path that has left the place which an
 // executor approved for it, or -1 if there is none or the declarations differ.
-func redirected(bound, declared batch.Access, paths []location) int {
+func redirected(bound, declared batch.Access, places []workspace.Place) int {
 	if bound.Kind != declared.Kind || len(bound.Writes) != len(declared.Writes) || len(bound.Reads) != len(declared.Reads) {
 		return -1
 	}
 	for i, approved := range bound.Paths() {
-		if rest, err := filepath.Rel(approved, paths[i].absolute); err != nil || !filepath.IsLocal(rest) {
+		if _, ok := paths.BelowOS(approved, places[i].Path); !ok {
 			return i
 		}
 	}
 	return -1
+}
+
+// errMissing is how [fileError] reports a file that does not exist.
+var errMissing = fmt.Errorf("%w", fs.ErrNotExist)
+
+// suggest adds to the error for a missing file the names that may have been meant.
+func (s *Set) suggest(ctx context.Context, missing workspace.Place, err error) error {
+	misses := s.space.NearMisses(ctx, missing)
+	if len(misses) == 0 {
+		return err
+	}
+	var names []string
+	for _, miss := range misses {
+		names = append(names, quoted(miss.Name))
+	}
+	return fmt.Errorf("%w; did you mean %s? (%s)", err, strings.Join(names, " or "), misses[0].Cause)
 }

@@ -1,26 +1,20 @@
 package tools
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"sync"
+	"net/http"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/text"
+	"github.com/toolbatch/toolbatch/internal/ledger"
+	"github.com/toolbatch/toolbatch/tools/internal/page"
 	"github.com/toolbatch/toolbatch/tools/internal/save"
-	"github.com/toolbatch/toolbatch/tools/internal/textedit"
 )
 
-const (
-	defaultReadLines = 2000
-	maxImageBytes    = 5 << 20 / 4 * 3 // 5 MiB in base64
-)
+const defaultReadLines = 2000
 
 type readArgs struct {
 	FilePath string `json:"file_path" alias:"path" minLength:"1" jsonschema:"The file, absolute or relative to the working folder."`
@@ -42,108 +36,37 @@ var readTool = Tool[readArgs]{
 	},
 }
 
-var readBuffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 64<<10) }}
-
-// buffered returns r behind a pooled buffer, and a function that gives it back.
-func buffered(r io.Reader) (_ *bufio.Reader, release func()) {
-	buffer := readBuffers.Get().(*bufio.Reader)
-	buffer.Reset(r)
-	return buffer, func() {
-		buffer.Reset(nil)
-		readBuffers.Put(buffer)
-	}
-}
-
 func readFile(ctx context.Context, args readArgs, files Files) (batch.Output, error) {
-	name := files.Reads[0]
-	f, err := save.OpenToRead(ctx, files.Root, name)
+	place := files.reads[0]
+	f, err := save.OpenToRead(ctx, place.Root, place.Name)
 	if errors.Is(err, fs.ErrNotExist) {
-		files.seen.note(sighting{name: name, version: missing})
+		files.noteMissing(place)
 	}
 	if err != nil {
 		return batch.Output{}, err
 	}
 	defer f.Close()
-
-	source := newVersionReader(f)
-	r, release := buffered(contextReader{ctx, source})
-	defer release()
-	head, err := sniff(r)
-	mimeType := imageType(head)
-	if err == nil && mimeType == "" && !text.Verbatim(head) {
-		decoded, release := buffered(text.NewReader(r))
-		defer release()
-		r = decoded
-		head, err = sniff(r)
-	}
+	p, err := page.Read(ctx, f, f.Info, max(args.Offset, 1), cmp.Or(args.Limit, defaultReadLines))
 	if err != nil {
 		return batch.Output{}, err
 	}
-
-	var out batch.Output
-	var refusal error // there is nothing more to show, so the file counts as seen
-	p := page{first: 1}
-	switch size := f.Info.Size(); {
-	case mimeType != "" && size > maxImageBytes:
-		refusal = fmt.Errorf("the image is %d bytes, over the limit of %d; make a smaller copy", size, maxImageBytes)
-	case mimeType != "":
-		data := make([]byte, size)
-		_, err = io.ReadFull(r, data)
-		out.Text = fmt.Sprintf("[An image: %s, %d bytes.]", mimeType, size)
-		out.Media = []batch.Media{{MIMEType: mimeType, Data: data}}
-	case text.Binary(head):
-		refusal = textedit.BinaryError(size)
-	default:
-		p = page{first: max(args.Offset, 1), limit: cmp.Or(args.Limit, defaultReadLines), countRest: source.hashed()}
-		out.Text, err = p.render(r, size)
+	out := batch.Output{Text: p.Text, Value: Details{Partial: p.Partial, Note: p.Notes}}
+	if p.Picture != nil {
+		if out, err = showPicture(p.Picture); err != nil {
+			return batch.Output{}, err
+		}
+		p.View = ledger.View{File: p.View.File, Text: out.Text, First: 1, ToEnd: true}
 	}
-	if err != nil {
-		return batch.Output{}, err
-	}
-	now, err := source.finish()
-	if err != nil {
-		return batch.Output{}, err
-	}
-	files.seen.noteRead(files.Root, name, now, lineRange{p.first, cmp.Or(p.next, endOfFile)})
-	return out, refusal
+	p.View.File = fileAt(place, f.Info, p.View.Version)
+	files.account.Show(p.View)
+	return out, nil
 }
 
-func sniff(r *bufio.Reader) ([]byte, error) {
-	head, err := r.Peek(text.SniffLen)
-	if errors.Is(err, io.EOF) {
-		err = nil
+func showPicture(data []byte) (batch.Output, error) {
+	if len(data) > 5<<20/4*3 {
+		return batch.Output{}, fmt.Errorf("the image is %d bytes, over the limit of %d; make a smaller copy", len(data), 5<<20/4*3)
 	}
-	return head, err
-}
-
-// imageType returns the MIME type of an image that models accept, or "".
-func imageType(head []byte) string {
-	at := func(offset int, mark string) bool {
-		return bytes.HasPrefix(head[min(offset, len(head)):], []byte(mark))
-	}
-	switch {
-	case at(0, "\x89PNG\r\n\x1a\n"):
-		return "image/png"
-	case at(0, "\xff\xd8\xff"):
-		return "image/jpeg"
-	// Text can start with these two marks.
-	case (at(0, "GIF87a") || at(0, "GIF89a")) && text.Binary(head):
-		return "image/gif"
-	case at(0, "RIFF") && at(8, "WEBP") && text.Binary(head):
-		return "image/webp"
-	}
-	return ""
-}
-
-// A contextReader stops reading when its context ends.
-type contextReader struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (r contextReader) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.Reader.Read(p)
+	mimeType := http.DetectContentType(data)
+	note := fmt.Sprintf("[An image: %s, %d bytes.]", mimeType, len(data))
+	return batch.Output{Text: note, Media: []batch.Media{{MIMEType: mimeType, Data: data}}, Value: Details{Note: note}}, nil
 }

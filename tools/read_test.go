@@ -80,7 +80,7 @@ func TestReadCutsATenMegabyteLineAndGoesOn(t *testing.T) {
 }
 
 func TestReadReturnsImagesAsMedia(t *testing.T) {
-	images := tree{"png": "\x89PNG\r\n\x1a\n\x00", "jpeg": "\xff\xd8\xff\xe0", "gif": "GIF89a\x01\x00", "webp": "RIFF\x00\x00\x00\x00WEBP"}
+	images := tree{"png": "\x89PNG\r\n\x1a\n\x00", "jpeg": "\xff\xd8\xff\xe0", "gif": "GIF89a\x01\x00", "webp": "RIFF\x00\x00\x00\x00WEBPVP"}
 	w := newWorkspace(t, images, nil)
 	for kind, data := range images {
 		assert.Equal(t, []batch.Media{{MIMEType: "image/" + kind, Data: []byte(data)}}, w.do(readOf(kind)).Output.Media)
@@ -112,7 +112,7 @@ func TestMemoryStaysBoundedOnATwoGigabyteFile(t *testing.T) {
 	assert.Contains(t, w.succeeds(readOf("f")), "[Lines 1-2000. To go on")
 	assert.Contains(t, w.succeeds(pageOf("f", 2000, 2)), fmt.Sprintf("[%d more bytes]", 64<<20-10_000-2000))
 	w.fails(editOf("f", "line", "x"), "over Edit's limit")
-	w.succeeds(writeOf("f", "small"))
+	w.fails(writeOf("f", "small"), "offset=2001 ")
 	runtime.ReadMemStats(&after)
 	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(8<<20))
 }

@@ -26,7 +26,7 @@ type searchTools struct {
 }
 
 func (s *Set) addSearch() error {
-	t := searchTools{s, search.New(s.root)}
+	t := searchTools{s, search.New(s.space.Root())}
 	return errors.Join(Add(s, t.globTool()), Add(s, t.grepTool()))
 }
 
@@ -42,7 +42,7 @@ func (t searchTools) run(ctx context.Context, name string, q search.Query) (*sea
 		return result, err
 	}
 	if errors.Is(err, search.ErrNotFolder) || errors.Is(err, search.ErrNotRegular) || errors.Is(err, search.ErrBinary) {
-		info, statErr := t.set.root.Lstat(q.Path)
+		info, statErr := t.set.space.Root().Lstat(q.Path)
 		switch irregular := regular.Check(info, statErr); {
 		case irregular != nil:
 			err = irregular
@@ -64,7 +64,7 @@ func (t searchTools) below(ctx context.Context, dir, pattern string) (string, er
 		return pattern, nil
 	}
 	// The name of the folder itself is no pattern, whatever it holds.
-	absolute := filepath.Join(t.set.root.Name(), dir)
+	absolute := filepath.Join(t.set.space.Dir(), dir)
 	if rest, ok := strings.CutPrefix(pattern, filepath.ToSlash(absolute)+"/"); ok && !climbs(rest) {
 		return "./" + rest, nil
 	}
@@ -76,10 +76,11 @@ func (t searchTools) below(ctx context.Context, dir, pattern string) (string, er
 	if err != nil {
 		return "", err
 	}
-	fromRoot, ok := t.set.relative(resolved.Name)
-	if !ok {
-		return "", errOutside
+	place, err := t.set.space.Resolve(ctx, resolved.Name, false)
+	if err != nil {
+		return "", err
 	}
+	fromRoot := place.Name
 	inside, err := filepath.Rel(dir, fromRoot)
 	if err != nil || !filepath.IsLocal(inside) {
 		return "", fmt.Errorf("it leads out of path; call again with path %q and the pattern %q", filepath.ToSlash(fromRoot), rest)

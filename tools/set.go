@@ -4,14 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 
 	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/internal/ledger"
 	"github.com/toolbatch/toolbatch/pathlock"
 	"github.com/toolbatch/toolbatch/preflight"
+	"github.com/toolbatch/toolbatch/tools/internal/workspace"
 )
 
 // ErrClosed is the error of a call after [Set.Close], and is wrapped by that of a call which Close stopped.
@@ -25,6 +25,23 @@ type Options struct {
 	// to it, and see the environment of this process. It cannot go with ReadOnly.
 	Bash bool
 
+	// Roots are more folders that the file tools may use, by absolute path. Each
+	// must exist, and is confined and locked as the working folder is.
+	Roots []string
+	// ReadOnlyRoots are like Roots, but no file tool writes there. Where roots
+	// nest the innermost decides, so one may lie inside the working folder.
+	ReadOnlyRoots []string
+	// Deny reports the paths that no file tool opens, lists or searches, and
+	// that are not read as instructions. It gets absolute paths with symlinks
+	// resolved, in the letter case that is on disk. It is also asked about each
+	// folder between a root and the path, and about a link that a call names.
+	// Except on Windows, a hard link to a denied file in the roots is denied too.
+	// It must be quick and safe for concurrent use. It does not bind Bash.
+	Deny func(path string) bool
+	// BlindWrites lets Write replace a file that the model has not read in full.
+	// One that has changed since the model saw it is still refused.
+	BlindWrites bool
+
 	// Locker and Instructions are as in [batch.Options]. Set them here and not
 	// there, so that direct calls of [Set.Dispatch] share them with the executors.
 	// By default the Locker is that of the process, and the set has one loader.
@@ -35,9 +52,10 @@ type Options struct {
 // A Set is the tools for one folder. It is safe for concurrent use, and any
 // number of agents may share it.
 type Set struct {
-	root    *os.Root // its Name is resolved
-	opts    Options
-	ledgers *ledgers
+	space  *workspace.Workspace
+	opts   Options
+	seen   ledger.Ledger // of the calls that belong to no agent
+	agents sync.Map      // weak.Pointer[batch.Executor] to *ledger.Ledger
 
 	closing context.Context
 	stop    context.CancelFunc
@@ -51,7 +69,7 @@ type Set struct {
 // empty root starts at the working directory. opts may be nil. The caller must
 // close the set.
 func Open(root string, opts *Options) (*Set, error) {
-	s := &Set{ledgers: new(ledgers)}
+	s := new(Set)
 	if opts != nil {
 		s.opts = *opts
 	}
@@ -69,21 +87,21 @@ func Open(root string, opts *Options) (*Set, error) {
 }
 
 func (s *Set) openRoot(dir string) error {
-	dir, err := preflight.ResolveRoot(dir)
+	space, err := workspace.Open(dir, workspace.Options{Roots: s.opts.Roots, ReadOnlyRoots: s.opts.ReadOnlyRoots, Deny: s.opts.Deny})
 	if err != nil {
 		return err
 	}
-	// The final dot makes a pipe fail here, where OpenRoot would wait for a writer.
-	if _, err := os.Stat(dir + string(filepath.Separator) + "."); err != nil {
-		return err
-	}
 	if s.opts.Instructions == nil {
-		if s.opts.Instructions, err = preflight.NewLoader(dir, nil); err != nil {
-			return err
-		}
+		s.opts.Instructions, err = preflight.NewLoader(space.Dir(), nil)
 	}
-	s.root, err = os.OpenRoot(dir)
-	return err
+	if err != nil {
+		return errors.Join(err, space.Close())
+	}
+	if space.HasDeny() {
+		s.opts.Instructions = s.opts.Instructions.Denying(space.Denies)
+	}
+	s.space = space
+	return nil
 }
 
 func (s *Set) addBuiltIn() error {
@@ -116,9 +134,9 @@ func (s *Set) Options() *batch.Options {
 		declared[writeTool.Name], declared[editTool.Name] = refuse, refuse
 	}
 	for _, tool := range s.tools {
-		declared[tool.Name] = tool.declare
+		declared[tool.Name] = tool.Declare
 	}
-	return &batch.Options{Root: s.root.Name(), Tools: declared, Locker: s.opts.Locker, Instructions: s.opts.Instructions}
+	return &batch.Options{Root: s.space.Dir(), Tools: declared, Locker: s.opts.Locker, Instructions: s.opts.Instructions}
 }
 
 // Definitions returns the name, description and JSON Schema of each tool, in a
@@ -142,5 +160,5 @@ func (s *Set) Close() error {
 	s.stop()
 	s.mu.Unlock()
 	s.busy.Wait()
-	return s.root.Close()
+	return s.space.Close()
 }

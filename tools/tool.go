@@ -2,14 +2,17 @@ package tools
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/schema"
+	"github.com/toolbatch/toolbatch/internal/ledger"
+	"github.com/toolbatch/toolbatch/internal/paths"
+	"github.com/toolbatch/toolbatch/tools/internal/typed"
+	"github.com/toolbatch/toolbatch/tools/internal/workspace"
 )
 
 // A Tool is a tool whose arguments are the struct T.
@@ -22,46 +25,76 @@ import (
 //	minimum:"1"      the bounds of a number
 //	maximum:"9"
 //	minLength:"1"    the fewest characters in a string
-//	alias:"path"     a second name, which is accepted but not advertised
+//	alias:"path"     other names, with commas, which are accepted but not advertised
+//	hidden:"true"    an optional argument that is accepted but not advertised
 //
-// A null argument counts as missing. A call with a missing, unknown, repeated or
-// ill-typed argument is rejected in preparation.
+// A call with a missing, unknown, repeated or ill-typed argument is rejected in
+// preparation: to ignore "append": true would lose a file, and decoders disagree
+// on which of two values wins. What has a certain meaning is accepted:
+//
+//   - a name in another letter case, or in camel case;
+//   - null for a missing argument, and "" too unless the argument is a string;
+//   - 10.0 or 1e1 for an integer;
+//   - a number, a boolean, an array or an object written inside a string;
+//   - one word for an array of strings.
 type Tool[T any] struct {
 	Name        string
 	Description string
 	// Access says what a call touches, under the rules for a [batch.Tool], and
-	// may run more than once for a call. An error rejects the call. A call fails
-	// if a path is empty or leads out of the root. Nil makes every call a barrier.
+	// may run more than once for a call. An error rejects the call. So does a path
+	// that is empty, denied or outside the roots, and a list of over 10,000 paths.
+	// A leading ~ stands for the home folder. Nil makes every call a barrier.
 	Access func(args T) (batch.Access, error)
 	// Run does the work, with the paths of a read or a write locked. It must be
-	// safe for concurrent use, and return soon after ctx ends.
+	// safe for concurrent use, and return soon after ctx ends. It may change args.
 	Run func(ctx context.Context, args T, files Files) (batch.Output, error)
 }
 
 // Files are the files that a call declared.
 type Files struct {
-	// Root opens them, and nothing outside the set's folder. Do not close it.
+	// Root opens them, and nothing outside itself. It is the working folder,
+	// unless all of them lie in one other root. Do not close it.
 	Root *os.Root
 	// Reads and Writes are the paths of [Tool.Access] in the same order, relative
 	// to Root and with symlinks resolved. These are what was approved and locked.
+	// In a call that spans several roots, a path outside Root is absolute: see [Files.Locate].
 	Reads, Writes []string
 
-	seen *ledger
+	reads, writes []workspace.Place
+	roots         []*os.Root // of those
+	account       *ledger.Account
+	blindWrites   bool
+}
+
+// Locate returns the root that opens one of Reads or Writes, and the name to give it.
+func (files Files) Locate(name string) (*os.Root, string) {
+	if filepath.IsAbs(name) {
+		for _, root := range files.roots {
+			if relative, ok := paths.BelowOS(root.Name(), name); ok {
+				return root, relative
+			}
+		}
+	}
+	return files.Root, name
+}
+
+// Details are the Output.Value of Read, Glob and Grep, for a program that uses the result.
+type Details struct {
+	// Paths are the files that Glob or Grep lists, named as in the text.
+	Paths []string `json:"paths"`
+	// Partial means that the text has only a part of the file, or of the matches.
+	Partial bool `json:"partial"`
+	// Note holds the lines in square brackets that end the text, if there are any.
+	Note string `json:"note"`
 }
 
 // An entry is a Tool with its type erased.
 type entry struct {
-	batch.Definition
-	declare  batch.Tool
-	prepare  func(batch.Call) (job, error)
+	*typed.Tool[Files]
 	schedule batch.Tool // takes the place of Tool.Access, if set
 }
 
-// A job is a call whose arguments are valid.
-type job struct {
-	access batch.Access // as the model spelled it
-	run    func(context.Context, Files) (batch.Output, error)
-}
+type job = typed.Job[Files]
 
 // Add adds a tool to the set. It fails if the name is taken, or T has no schema.
 //
@@ -69,43 +102,35 @@ type job struct {
 // options the tool is unknown: it works and takes its locks, but runs alone, and
 // its arguments are checked only after Before.
 func Add[T any](s *Set, tool Tool[T]) error {
-	e, err := newEntry(tool)
+	e, err := newEntry(s, tool)
 	if err != nil {
 		return err
 	}
 	return s.add(e)
 }
 
-func newEntry[T any](tool Tool[T]) (*entry, error) {
+func newEntry[T any](s *Set, tool Tool[T]) (*entry, error) {
 	if tool.Name == "" || tool.Run == nil {
 		return nil, errors.New("tools: a tool needs a Name and a Run")
 	}
-	arguments, err := schema.For[T]()
-	if err != nil {
-		return nil, fmt.Errorf("tools: %s: %w", tool.Name, err)
-	}
-	e := &entry{Definition: batch.Definition{Name: tool.Name, Description: tool.Description, Schema: arguments.JSON()}}
-	plan := func(call batch.Call, decode func(json.RawMessage) (T, error)) (j job, err error) {
-		args, err := decode(call.Args)
+	e := new(entry)
+	declare := func(call batch.Call, args T) (access batch.Access, err error) {
 		switch {
-		case err != nil:
 		case e.schedule != nil:
-			j.access, err = e.schedule(call)
+			access, err = e.schedule(call)
 		case tool.Access != nil:
-			j.access, err = tool.Access(args)
+			access, err = tool.Access(args)
 		}
 		if err != nil {
-			return job{}, err
+			return batch.Access{}, err
 		}
-		j.run = func(ctx context.Context, files Files) (batch.Output, error) { return tool.Run(ctx, args, files) }
-		return j, checkNames(j.access)
+		return s.confine(access)
 	}
-	decoded := &handover[T]{decode: arguments.Decode}
-	e.declare = func(call batch.Call) (batch.Access, error) {
-		j, err := plan(call, decoded.keep)
-		return j.access, err
+	var err error
+	e.Tool, err = typed.New(typed.Spec[T, Files]{Name: tool.Name, Description: tool.Description, Access: declare, Run: tool.Run})
+	if err != nil {
+		return nil, fmt.Errorf("tools: %w", err)
 	}
-	e.prepare = func(call batch.Call) (job, error) { return plan(call, decoded.take) }
 	return e, nil
 }
 

@@ -1,18 +1,28 @@
 package tools
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 
 	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/internal/ledger"
+	"github.com/toolbatch/toolbatch/internal/text"
 	"github.com/toolbatch/toolbatch/tools/internal/save"
 	"github.com/toolbatch/toolbatch/tools/internal/textedit"
+	"github.com/toolbatch/toolbatch/tools/internal/workspace"
 )
 
-// ErrChanged is wrapped by the error of a Write or an Edit that would have undone somebody else's change.
-var ErrChanged = save.ErrChanged
+var (
+	// ErrChanged is wrapped by the error of a call that would have undone somebody else's change.
+	ErrChanged = save.ErrChanged
+	// ErrUnread is wrapped by the error of a call that would have destroyed a part
+	// of a file which the model has never seen. See [Options.BlindWrites].
+	ErrUnread = errors.New("the file exists and you have not read all of it")
+)
 
 type writeArgs struct {
 	FilePath string `json:"file_path" alias:"path" minLength:"1" jsonschema:"The file, absolute or relative to the working folder."`
@@ -22,7 +32,7 @@ type writeArgs struct {
 var writeTool = Tool[writeArgs]{
 	Name: "Write",
 	Description: "Creates a file in the working folder, with any missing folders, or replaces all of its content. " +
-		"It refuses a file that has changed since you last read or wrote it. To change part of a file, use Edit.",
+		"To replace a file you must have read all of it, in an earlier response, and it must not have changed since. To change part of a file, use Edit.",
 	Access: func(args writeArgs) (batch.Access, error) { return oneFile(batch.KindWrite, args.FilePath) },
 	Run: func(ctx context.Context, args writeArgs, files Files) (batch.Output, error) {
 		verb, err := writeFile(ctx, files, []byte(args.Content))
@@ -34,12 +44,12 @@ var writeTool = Tool[writeArgs]{
 }
 
 func writeFile(ctx context.Context, files Files, data []byte) (verb string, err error) {
-	name := files.Writes[0]
-	old, err := save.Open(ctx, files.Root, name)
+	place := files.writes[0]
+	old, err := save.Open(ctx, place.Root, place.Name)
 	if errors.Is(err, fs.ErrNotExist) {
-		info, err := save.Create(ctx, files.Root, name, data)
+		info, err := save.Create(ctx, place.Root, place.Name, data)
 		if err == nil {
-			files.seen.note(sighting{name: name, version: versionOf(data, info)})
+			files.noteWrite(place, data, info)
 		}
 		return "Created", err
 	}
@@ -48,43 +58,73 @@ func writeFile(ctx context.Context, files Files, data []byte) (verb string, err 
 	}
 	defer old.Close()
 
-	var before version
-	seen, known := files.seen.last(files.Root, name)
-	if known || old.HardLinked() {
-		if before, err = newVersionReader(old).finish(); err != nil {
+	// A file that is known by its size and time can be refused before it is loaded.
+	if old.Info.Size() > ledger.MaxHashed {
+		if err := files.checkSeen(place, old, nil); err != nil {
 			return "", err
 		}
-	}
-	switch {
-	case known && seen.version != before:
-		return "", fmt.Errorf("%w since you last read or wrote it, so it was not written; Read it again, and keep those changes", ErrChanged)
-	case len(seen.unread) > 0:
-		return "", fmt.Errorf("%w and you have not read all of it since, so it was not written; Read it from offset=%d to the end, or use Edit",
-			ErrChanged, seen.unread[0].first)
 	}
 	raw, err := old.Head(textedit.MaxBytes)
 	if err != nil {
 		return "", err
 	}
+	if err := files.checkSeen(place, old, raw); err != nil {
+		return "", err
+	}
 	if data, err = textedit.Rewrite(raw, data); err != nil {
 		return "", err
 	}
-	return "Replaced", files.save(ctx, old, before, data, nil)
+	info, err := old.Replace(ctx, data)
+	if err == nil {
+		files.noteWrite(place, data, info)
+	}
+	return "Replaced", err
 }
 
-// save replaces the content of the call's file, and notes that the agent did.
-func (files Files) save(ctx context.Context, old *save.File, before version, data []byte, unread []lineRange) error {
-	name, linked := files.Writes[0], old.HardLinked()
-	info, err := old.Replace(ctx, data)
-	if err != nil {
-		return err
+// checkSeen returns why the agent may not replace all of old, which holds raw.
+func (files Files) checkSeen(place workspace.Place, old *save.File, raw []byte) error {
+	verdict := files.account.Ledger.Check(fileAt(place, old.Info, ledger.VersionOf(raw, old.Info)))
+	if verdict.Unseen == 0 || !verdict.Changed && (files.blindWrites || old.Info.Size() == 0) {
+		return nil
 	}
-	after := versionOf(data, info)
-	if linked {
-		files.seen.noteLinks(files.Root, name, before, after)
+	advice := fmt.Sprintf("Read it from offset=%d to the end (a line that comes cut, alone with limit=1), "+
+		"and write it in a later response, once you have seen the result; or use Edit", verdict.Unseen)
+	if text.Binary(decoded(raw[:min(len(raw), 4*text.SniffLen)])) {
+		advice = "it is not text, so unless Read can show it, remove it first or choose another name"
 	}
-	files.seen.note(sighting{name: name, version: after, unread: unread})
-	return nil
+	if verdict.Changed {
+		return fmt.Errorf("%w since you last read or wrote it, so it was not written; keep those changes: %s", ErrChanged, advice)
+	}
+	return fmt.Errorf("%w, so it was not written; %s", ErrUnread, advice)
+}
+
+// noteWrite records that the agent supplied all of a file, which now holds data.
+func (files Files) noteWrite(place workspace.Place, data []byte, info fs.FileInfo) {
+	files.account.Ledger.Wrote(fileAt(place, info, ledger.VersionOf(data, info)))
+}
+
+// noteEdit records that the agent changed a part of old, which held raw and now holds data.
+func (files Files) noteEdit(place workspace.Place, old *save.File, raw, data []byte, info fs.FileInfo) {
+	after := fileAt(place, info, ledger.VersionOf(data, info))
+	files.account.Ledger.Edited(after, ledger.VersionOf(raw, old.Info), decoded(raw), decoded(data))
+}
+
+// noteMissing records that there is no file, so one that appears is somebody else's.
+func (files Files) noteMissing(place workspace.Place) {
+	files.account.Ledger.Wrote(ledger.File{Path: place.Path, Version: ledger.Missing})
+}
+
+func fileAt(place workspace.Place, info fs.FileInfo, version ledger.Version) ledger.File {
+	return ledger.File{Path: place.Path, ID: workspace.FileID(info), Version: version}
+}
+
+// decoded returns the text of a file as Read decodes it.
+func decoded(raw []byte) []byte {
+	if text.Verbatim(raw) {
+		return raw
+	}
+	data, _ := io.ReadAll(text.NewReader(bytes.NewReader(raw))) // memory does not fail to be read
+	return data
 }
 
 func counted(n int, one, many string) string {

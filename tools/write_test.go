@@ -15,8 +15,9 @@ import (
 	"github.com/toolbatch/toolbatch/tools"
 )
 
-func TestWriteCreatesFoldersAndReplacesUnreadFiles(t *testing.T) {
+func TestWriteCreatesFoldersAndReplacesFiles(t *testing.T) {
 	w := newWorkspace(t, tree{"old": "a longer text"}, nil)
+	w.succeeds(readOf("old"))
 	assert.Equal(t, `Created "a/b/c.txt" (3 bytes).`, w.succeeds(writeOf("a/b/c.txt", "x\r\n")))
 	assert.Equal(t, `Replaced "old" (0 bytes).`, w.succeeds(writeOf("old", "")))
 	assert.Equal(t, tree{"a/": "", "a/b/": "", "a/b/c.txt": "x\r\n", "old": ""}, w.files())
@@ -40,7 +41,7 @@ func TestWriteRefusesAChangeOfTheSameSizeAndTime(t *testing.T) {
 		"read": readOf("f"), "part": readOf("f", "limit", 1), "write": writeOf("f", "a\nb\n"), "edit": editOf("f", "b", "c"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorkspace(t, tree{"f": "a\nb\n"}, nil)
+			w := newWorkspace(t, tree{"f": "a\nb\n"}, blind)
 			w.succeeds(look)
 			info, err := os.Stat(w.path("f"))
 			require.NoError(t, err)
@@ -74,15 +75,13 @@ func TestWriteRefusesAFileSavedDuringThePermissionPrompt(t *testing.T) {
 }
 
 func TestWriteGoesAheadWhenNothingWouldBeLost(t *testing.T) {
-	w := newWorkspace(t, tree{"touched": "a", "deleted": "a", "long": "a\nb\n", "binary": "\x00"}, nil)
+	w := newWorkspace(t, tree{"touched": "a", "deleted": "a", "empty": ""}, nil)
 	w.succeeds(readOf("touched"))
 	w.succeeds(readOf("deleted"))
-	w.succeeds(readOf("long", "limit", 1))
-	w.fails(readOf("binary"), "binary")
 	w.fails(readOf("absent"), "does not exist")
 	require.NoError(t, os.Chtimes(w.path("touched"), time.Time{}, time.Unix(1e9, 0)))
 	require.NoError(t, os.Remove(w.path("deleted")))
-	for _, name := range []string{"touched", "deleted", "long", "binary", "absent"} {
+	for _, name := range []string{"touched", "deleted", "empty", "absent"} {
 		w.succeeds(writeOf(name, "new"))
 	}
 }
@@ -128,8 +127,9 @@ func TestEachAgentHasItsOwnRecord(t *testing.T) {
 	a.succeeds(readOf("f"))
 	_, err := a.set.Dispatch(t.Context(), readOf("f"))
 	require.NoError(t, err)
-	b.succeeds(writeOf("f", "b"))
+	require.ErrorIs(t, b.do(writeOf("f", "b")).Err, tools.ErrUnread)
 	b.succeeds(readOf("f"))
+	b.succeeds(writeOf("f", "b"))
 	require.ErrorIs(t, a.do(writeOf("f", "a")).Err, tools.ErrChanged)
 	_, err = a.set.Dispatch(t.Context(), writeOf("f", "direct"))
 	require.ErrorIs(t, err, tools.ErrChanged)
@@ -137,7 +137,7 @@ func TestEachAgentHasItsOwnRecord(t *testing.T) {
 }
 
 func TestAFileTooLargeToHashIsKnownBySizeAndTime(t *testing.T) {
-	w := newWorkspace(t, tree{"f": "first\n" + strings.Repeat("a line of text\n", 17<<20/15)}, nil)
+	w := newWorkspace(t, tree{"f": "first\n" + strings.Repeat("a line of text\n", 17<<20/15)}, blind)
 	w.succeeds(readOf("f", "limit", 1))
 	w.succeeds(editOf("f", "first", "second"))
 	info, err := os.Stat(w.path("f"))
@@ -149,7 +149,7 @@ func TestAFileTooLargeToHashIsKnownBySizeAndTime(t *testing.T) {
 }
 
 func TestWriteRefusesToStoreTheStandInsOfRead(t *testing.T) {
-	w := newWorkspace(t, tree{"latin1": "caf\xe9", "utf8": "café"}, nil)
+	w := newWorkspace(t, tree{"latin1": "caf\xe9", "utf8": "café"}, blind)
 	w.fails(writeOf("latin1", "caf\uFFFD!"), "not UTF-8")
 	w.fails(writeOf("latin1", "café!"), "not UTF-8")
 	w.succeeds(writeOf("latin1", "tea"))

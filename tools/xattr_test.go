@@ -11,7 +11,7 @@ import (
 )
 
 func TestWritesKeepExtendedAttributes(t *testing.T) {
-	w := newWorkspace(t, tree{"f": "old"}, nil)
+	w := newWorkspace(t, tree{"f": "old"}, blind)
 	if err := unix.Setxattr(w.path("f"), "user.color", []byte("red"), 0); err != nil {
 		t.Skip(err)
 	}

@@ -24,7 +24,11 @@ type member struct {
 
 func (m *member) dispatch(ctx context.Context, call batch.Call) (batch.Output, error) {
 	if tool, ok := m.team.tools[call.Name]; ok {
-		return tool.run(ctx, m, call)
+		job, err := tool.Job(ctx, call)
+		if err != nil {
+			return batch.Output{}, err
+		}
+		return job.Run(ctx, m)
 	}
 	return m.team.dispatch(ctx, call)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/schema"
+	"github.com/toolbatch/toolbatch/tools/internal/typed"
 )
 
 var ownNames = []string{"Task", "TaskWait", "TaskList", "TaskStop"}
@@ -30,58 +30,40 @@ Kinds of agent:`
 	stopDescription = `Stops tasks. A file change that has begun is finished first, and changes already made stay.`
 )
 
-// A tool is one of the four, with the type of its arguments erased.
-type tool struct {
-	batch.Definition
-	declare batch.Tool
-	run     func(context.Context, *member, batch.Call) (batch.Output, error)
-}
+// A tool is one of the four. It runs for the member that calls it.
+type tool = typed.Tool[*member]
 
-// A spec describes a tool whose arguments are T.
-type spec[T any] struct {
-	name, description string
-	kind              batch.Kind
-	check             func(T) error // beyond the schema; may be nil
-	run               func(*member, context.Context, T) (batch.Output, error)
-}
-
-func (s spec[T]) addTo(tools map[string]*tool) error {
-	arguments, err := schema.For[T]()
-	if err != nil {
-		return err
-	}
-	tools[s.name] = &tool{
-		Definition: batch.Definition{Name: s.name, Description: s.description, Schema: arguments.JSON()},
-		declare: func(call batch.Call) (batch.Access, error) {
-			args, err := arguments.Decode(call.Args)
-			if err == nil && s.check != nil {
-				err = s.check(args)
+// newTool returns a tool whose calls are all of one kind. check goes beyond the schema, and may be nil.
+func newTool[T any](name, description string, kind batch.Kind, check func(T) error,
+	run func(*member, context.Context, T) (batch.Output, error),
+) (*tool, error) {
+	return typed.New(typed.Spec[T, *member]{
+		Name: name, Description: description,
+		Access: func(_ batch.Call, args T) (batch.Access, error) {
+			if check == nil {
+				return batch.Access{Kind: kind}, nil
 			}
-			return batch.Access{Kind: s.kind}, err
+			return batch.Access{Kind: kind}, check(args)
 		},
-		run: func(ctx context.Context, m *member, call batch.Call) (batch.Output, error) {
-			args, err := arguments.Decode(call.Args)
-			if err != nil {
-				return batch.Output{}, err
-			}
-			return s.run(m, ctx, args)
-		},
-	}
-	return nil
+		Run: func(ctx context.Context, args T, m *member) (batch.Output, error) { return run(m, ctx, args) },
+	})
 }
 
 func (t *Team) addTools() error {
 	t.tools = make(map[string]*tool)
-	if err := errors.Join(
-		spec[taskArgs]{"Task", taskDescription + t.describeKinds(), batch.KindDelegate, t.checkTask, (*member).task}.addTo(t.tools),
-		spec[waitArgs]{"TaskWait", waitDescription, batch.KindControl, nil, (*member).wait}.addTo(t.tools),
-		spec[struct{}]{"TaskList", listDescription, batch.KindControl, nil, (*member).list}.addTo(t.tools),
-		spec[stopArgs]{"TaskStop", stopDescription, batch.KindControl, nil, (*member).stop}.addTo(t.tools),
-	); err != nil {
+	add := func(made *tool, err error) error {
+		if err == nil {
+			t.tools[made.Name], t.base.Tools[made.Name] = made, made.Declare
+		}
 		return err
 	}
-	for name, tool := range t.tools {
-		t.base.Tools[name] = tool.declare
+	if err := errors.Join(
+		add(newTool("Task", taskDescription+t.describeKinds(), batch.KindDelegate, t.checkTask, (*member).task)),
+		add(newTool("TaskWait", waitDescription, batch.KindControl, nil, (*member).wait)),
+		add(newTool("TaskList", listDescription, batch.KindControl, nil, (*member).list)),
+		add(newTool("TaskStop", stopDescription, batch.KindControl, nil, (*member).stop)),
+	); err != nil {
+		return err
 	}
 	return t.offerKinds(t.tools["Task"])
 }

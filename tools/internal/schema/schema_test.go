@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/toolbatch/toolbatch/internal/schema"
+	"github.com/toolbatch/toolbatch/tools/internal/schema"
 )
 
 type item struct {
@@ -56,7 +56,7 @@ var refused = map[string]string{
 	`{"name":"ab","Name":"ab"}`:             "more than once",
 	`{"name":"ab","title":"cd"}`:            `"name" and "title" differ`,
 	`{"name":"ab","other":1}`:               `no argument "other" (the arguments are ["name" "mode"`,
-	`{"name":1,"count":"3"}`:                `"name" must be a string, not a number; argument "count" must be an integer, not a string`,
+	`{"name":1,"count":"x"}`:                `"name" must be a string, not a number; argument "count" must be an integer, not a string`,
 	`{"mode":"c"}`:                          `one of ["a" "b"]`,
 	`{"count":1.5}`:                         "whole number",
 	`{"count":-1}`:                          "at least 0",

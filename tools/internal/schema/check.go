@@ -7,10 +7,11 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/toolbatch/toolbatch/internal/jsonwalk"
 )
 
 const maxProblems = 5
@@ -19,10 +20,22 @@ const maxProblems = 5
 // is valid but would confuse encoding/json. The validator of jsonschema-go
 // cannot see a repeated name, and its messages are for programmers.
 type checker struct {
-	cursor
+	jsonwalk.Cursor
 	aliases  aliases
 	problems []string
+	// mended is Text[:copied] with replacements, and nil if there are none.
+	mended []byte
+	copied int
 }
+
+// replace puts with in the place of Text[start:end]. Calls must come in order.
+func (c *checker) replace(start, end int, with string) {
+	c.mended = append(append(c.mended, c.Text[c.copied:start]...), with...)
+	c.copied = end
+}
+
+// result returns Text with the replacements. It is the last use of c.
+func (c *checker) result() []byte { return append(c.mended, c.Text[c.copied:]...) }
 
 func (c *checker) fail(format string, args ...any) {
 	if len(c.problems) < maxProblems {
@@ -31,14 +44,13 @@ func (c *checker) fail(format string, args ...any) {
 }
 
 func (c *checker) value(s *jsonschema.Schema, path string) {
-	switch got := typeAt(c.peek()); {
+	switch got := typeAt(c.Peek()); {
 	case s.Type == "":
-		c.take()
+		c.Take()
 	case got == "number" && (s.Type == got || s.Type == "integer"):
 		c.number(s, path)
 	case got != s.Type:
-		c.fail("argument %q must be %s, not %s", path, withArticle(s.Type), withArticle(got))
-		c.take()
+		c.otherType(s, path)
 	case got == "string":
 		c.string(s, path)
 	case got == "array":
@@ -48,12 +60,12 @@ func (c *checker) value(s *jsonschema.Schema, path string) {
 	case got == "object":
 		c.object(s, path)
 	default:
-		c.take()
+		c.Take()
 	}
 }
 
 func (c *checker) number(s *jsonschema.Schema, path string) {
-	raw := c.take()
+	raw := c.Take()
 	n, _ := strconv.ParseFloat(string(raw), 64) // out of range gives an infinity
 	switch {
 	case s.Minimum != nil && n < *s.Minimum:
@@ -69,26 +81,26 @@ func (c *checker) number(s *jsonschema.Schema, path string) {
 	case math.Abs(n) >= 1<<53: // n may have been rounded
 		c.fail("argument %q is too large to be written with a point or an exponent", path)
 	default:
-		c.replace(c.at-len(raw), c.at, decimal(n))
+		c.replace(c.At-len(raw), c.At, decimal(n))
 	}
 }
 
 func (c *checker) string(s *jsonschema.Schema, path string) {
-	raw := c.take()
+	raw := c.Take()
 	switch {
-	case s.Enum != nil && !slices.Contains(s.Enum, any(unquote(raw))):
+	case s.Enum != nil && !slices.Contains(s.Enum, any(jsonwalk.Unquote(raw))):
 		c.fail("argument %q must be one of %q", path, s.Enum)
 	case s.MinLength == nil || *s.MinLength <= 0:
 	case len(raw) == len(`""`):
 		c.fail("argument %q must not be empty", path)
-	case *s.MinLength > 1 && utf8.RuneCountInString(unquote(raw)) < *s.MinLength:
+	case *s.MinLength > 1 && utf8.RuneCountInString(jsonwalk.Unquote(raw)) < *s.MinLength:
 		c.fail("argument %q must have at least %d characters", path, *s.MinLength)
 	}
 }
 
 func (c *checker) array(s *jsonschema.Schema, path string) {
 	count := 0
-	for c.at++; c.more(); count++ {
+	for c.Enter(); c.More(); count++ {
 		c.value(s.Items, path+"["+strconv.Itoa(count)+"]")
 	}
 	if s.MaxItems != nil && count != *s.MaxItems {
@@ -98,8 +110,8 @@ func (c *checker) array(s *jsonschema.Schema, path string) {
 
 func (c *checker) mapping(s *jsonschema.Schema, path string) {
 	seen := make(map[string]bool)
-	for c.at++; c.more(); {
-		key := unquote(c.take())
+	for c.Enter(); c.More(); {
+		key := jsonwalk.Unquote(c.Take())
 		if seen[key] {
 			c.fail("argument %q is given more than once", join(path, clip(key)))
 		}
@@ -114,33 +126,34 @@ func (c *checker) object(s *jsonschema.Schema, path string) {
 		alias bool
 	}
 	seen := make(map[spelling]bool)
-	values := make(map[string][]byte)
-	for c.at++; c.more(); {
-		start := c.at
-		key := unquote(c.take())
-		end := c.at
+	values, second := make(map[string][]byte), make(map[string]string)
+	for c.Enter(); c.More(); {
+		start := c.At
+		key := jsonwalk.Unquote(c.Take())
+		end := c.At
 		name, alias := c.lookUp(s, key)
 		if name != "" && seen[spelling{name, alias}] {
 			c.fail("argument %q is given more than once", join(path, key))
 		}
 		seen[spelling{name, alias}] = true
 		switch {
-		case c.peek() == 'n':
+		case c.leftOut(s, name):
 			c.replace(start, end, `""`) // or it could clear a value given under an alias
-			c.take()
+			c.Take()
 		case name == "":
 			c.fail("there is no argument %q (the arguments are %q)", join(path, clip(key)), s.PropertyOrder)
-			c.take()
+			c.Take()
 		default:
 			if alias {
+				second[name] = key
 				quoted, _ := json.Marshal(name)
 				c.replace(start, end, string(quoted))
 			}
-			from := c.at
+			from := c.At
 			c.value(s.Properties[name], join(path, name))
-			raw, earlier := c.text[from:c.at], values[name]
+			raw, earlier := c.Text[from:c.At], values[name]
 			if earlier != nil && seen[spelling{name, !alias}] && !sameValue(earlier, raw) {
-				c.fail("arguments %q and %q differ; give only the first", join(path, name), join(path, c.aliases[s.Properties[name]]))
+				c.fail("arguments %q and %q differ; give only the first", join(path, name), join(path, second[name]))
 			}
 			values[name] = raw
 		}
@@ -152,68 +165,6 @@ func (c *checker) object(s *jsonschema.Schema, path string) {
 	}
 }
 
-// lookUp returns the property that key stands for, or "".
-func (c *checker) lookUp(s *jsonschema.Schema, key string) (name string, alias bool) {
-	if s.Properties[key] != nil {
-		return key, false
-	}
-	for _, name := range s.PropertyOrder {
-		if strings.EqualFold(key, name) {
-			return name, false
-		}
-	}
-	for _, name := range s.PropertyOrder {
-		if key != "" && strings.EqualFold(key, c.aliases[s.Properties[name]]) {
-			return name, true
-		}
-	}
-	return "", false
-}
-
 func sameValue(a, b []byte) bool {
-	return bytes.Equal(a, b) || a[0] == '"' && b[0] == '"' && unquote(a) == unquote(b)
-}
-
-func typeAt(first byte) string {
-	switch first {
-	case '"':
-		return "string"
-	case '{':
-		return "object"
-	case '[':
-		return "array"
-	case 't', 'f':
-		return "boolean"
-	case 'n':
-		return "null"
-	}
-	return "number"
-}
-
-func withArticle(kind string) string {
-	switch kind {
-	case "null":
-		return kind
-	case "array", "integer", "object":
-		return "an " + kind
-	}
-	return "a " + kind
-}
-
-func decimal(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
-
-func join(path, name string) string {
-	if path == "" {
-		return name
-	}
-	return path + "." + name
-}
-
-// clip keeps the model's own text from swelling a message.
-func clip(text string) string {
-	const most = 80
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "…"
+	return bytes.Equal(a, b) || a[0] == '"' && b[0] == '"' && jsonwalk.Unquote(a) == jsonwalk.Unquote(b)
 }

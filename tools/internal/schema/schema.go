@@ -9,7 +9,8 @@
 //	minimum:"1"      the bounds of a number
 //	maximum:"9"
 //	minLength:"1"    the fewest characters in a string
-//	alias:"path"     a second name, which is accepted but not advertised
+//	alias:"path"     other names, with commas, which are accepted but not advertised
+//	hidden:"true"    an optional argument that is accepted but not advertised
 package schema
 
 import (
@@ -19,10 +20,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/toolbatch/toolbatch/internal/jsonwalk"
 )
 
 // A Schema describes and decodes arguments of the struct type T. It is safe for concurrent use.
@@ -32,8 +37,8 @@ type Schema[T any] struct {
 	encoded json.RawMessage
 }
 
-// aliases holds the second name of each property that has one.
-type aliases map[*jsonschema.Schema]string
+// aliases holds the other names of each property that has some.
+type aliases map[*jsonschema.Schema][]string
 
 // For returns the schema of T. It fails if T is not a struct, refers to itself,
 // has a field that JSON cannot carry, or has a malformed tag.
@@ -52,8 +57,22 @@ func For[T any]() (*Schema[T], error) {
 	if err := s.aliases.annotate(root, t); err != nil {
 		return nil, err
 	}
-	s.encoded, err = json.Marshal(root)
+	s.encoded, err = json.Marshal(advertised(root, t))
 	return s, err
+}
+
+// advertised returns root without its hidden arguments, and takes them out of the list that errors show.
+func advertised(root *jsonschema.Schema, t reflect.Type) *jsonschema.Schema {
+	shown := *root
+	shown.Properties = maps.Clone(root.Properties)
+	for _, field := range reflect.VisibleFields(t) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.Tag.Get("hidden") == "true" {
+			delete(shown.Properties, name)
+		}
+	}
+	root.PropertyOrder = slices.DeleteFunc(root.PropertyOrder, func(name string) bool { return shown.Properties[name] == nil })
+	shown.PropertyOrder = root.PropertyOrder
+	return &shown
 }
 
 // JSON returns the schema as a new JSON text.
@@ -62,30 +81,31 @@ func (s *Schema[T]) JSON() json.RawMessage { return bytes.Clone(s.encoded) }
 // Decode checks args and returns their value.
 //
 // Empty args count as an empty object, and a null argument as a missing one.
-// Names match in any letter case, as in encoding/json. An unknown name is an
-// error, and so is one given twice, since decoders disagree on which wins.
+// Names match in any letter case, as in encoding/json, and in camel case. An unknown
+// name is an error, and so is one given twice, since decoders disagree on which wins.
+// A string is taken for a value of another type where its meaning is certain.
 func (s *Schema[T]) Decode(args json.RawMessage) (T, error) {
 	var value, zero T
-	args = bytes.Trim(args, space)
-	if len(args) == 0 || string(args) == "null" {
-		args = []byte("{}")
-	}
-	// Unmarshal checks the syntax before all else, which the checker relies on.
+	args = bytes.Trim(args, jsonwalk.Space)
+	// Unmarshal checks the syntax before all else, which the checker relies on. A second
+	// check would double the cost of a large call, so it is left to those that fail.
 	err := json.Unmarshal(args, &value)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok && !json.Valid(args) {
-		return zero, fmt.Errorf("the arguments are not valid JSON: %w", syntax)
+	if err != nil || args[0] != '{' {
+		object, invalid := jsonwalk.Arguments(args)
+		if invalid != nil {
+			return zero, invalid
+		}
+		args = object
+		err = json.Unmarshal(args, &value)
 	}
-	if args[0] != '{' {
-		return zero, errors.New("the arguments must be a JSON object")
-	}
-	c := checker{aliases: s.aliases, cursor: cursor{text: args}}
+	c := checker{aliases: s.aliases, Cursor: jsonwalk.Cursor{Text: args}}
 	c.value(s.root, "")
 	if len(c.problems) > 0 {
 		return zero, errors.New(strings.Join(c.problems, "; "))
 	}
 	if c.mended != nil {
 		value = zero
-		err = json.Unmarshal(append(c.mended, args[c.copied:]...), &value)
+		err = json.Unmarshal(c.result(), &value)
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return zero, fmt.Errorf("argument %q cannot be this %s", mismatch.Field, clip(mismatch.Value))
@@ -154,7 +174,7 @@ func (a aliases) annotate(s *jsonschema.Schema, t reflect.Type) error {
 
 func (a aliases) applyTags(s *jsonschema.Schema, tags reflect.StructTag) error {
 	if alias := tags.Get("alias"); alias != "" {
-		a[s] = alias
+		a[s] = strings.Split(alias, ",")
 	}
 	if enum := tags.Get("enum"); enum != "" {
 		if s.Type != "string" {

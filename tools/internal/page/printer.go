@@ -1,4 +1,4 @@
-package tools
+package page
 
 import (
 	"bufio"
@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/toolbatch/toolbatch/internal/ledger"
 	"github.com/toolbatch/toolbatch/internal/text"
 )
 
@@ -18,23 +19,23 @@ const (
 	maxPageLine  = 2000 // bytes, unless the line is asked for alone
 )
 
-// A page is the numbered lines that one Read shows.
-type page struct {
+// A printer numbers the lines of one page.
+type printer struct {
 	first, limit int
 	countRest    bool // whether the file is small enough to count its lines
 
-	next     int // the line after the page, or 0 at the end of the file
-	out      strings.Builder
-	cutLines bool
-	garbled  bool
-	loneCR   bool
+	next    int // the line after the page, or 0 at the end of the file
+	out     strings.Builder
+	cut     []int // the lines that are shown in part
+	garbled bool
+	loneCR  bool
 }
 
 // render returns the page and its notes. size is a hint.
-func (p *page) render(r *bufio.Reader, size int64) (string, error) {
+func (p *printer) render(r *bufio.Reader, size int64) (Page, error) {
 	skipped, err := skipLines(r, p.first-1)
 	if err != nil {
-		return "", err
+		return Page{}, err
 	}
 	p.out.Grow(int(min(size+size/3+64, int64(min(p.limit, maxPageBytes))*64, maxPageBytes)))
 	width := maxPageLine
@@ -46,7 +47,7 @@ func (p *page) render(r *bufio.Reader, size int64) (string, error) {
 		if _, err := r.Peek(1); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return "", err
+			return Page{}, err
 		}
 		if shown == p.limit || p.out.Len() >= maxPageBytes {
 			p.next = p.first + shown
@@ -54,21 +55,28 @@ func (p *page) render(r *bufio.Reader, size int64) (string, error) {
 		}
 		line, length, err := readLine(r, width)
 		if err != nil {
-			return "", err
+			return Page{}, err
 		}
 		p.addLine(p.first+shown, line, length)
 	}
 	switch {
 	case shown == 0 && skipped == 0:
-		return "[The file is empty.]", nil
+		const note = "[The file is empty.]"
+		return Page{Text: note, Notes: note, View: ledger.View{Text: note, First: 1, ToEnd: true}}, nil
 	case shown == 0:
-		return fmt.Sprintf("[The file ends at line %d, before offset %d.]", skipped, p.first), nil
+		note := fmt.Sprintf("[The file ends at line %d, before offset %d.]", skipped, p.first)
+		return Page{Text: note, Notes: note, Partial: true}, nil
 	}
+	lines := p.out.Len()
 	err = p.addNotes(r)
-	return p.out.String(), err
+	all := p.out.String()
+	return Page{
+		Text: all, Notes: strings.TrimSuffix(all[lines:], "\n"), Partial: p.first > 1 || p.next > 0 || len(p.cut) > 0,
+		View: ledger.View{Text: all[:lines], First: p.first, Cut: p.cut, ToEnd: p.next == 0},
+	}, err
 }
 
-func (p *page) addLine(number int, line []byte, length int64) {
+func (p *printer) addLine(number int, line []byte, length int64) {
 	var buf [20]byte
 	digits := strconv.AppendInt(buf[:0], int64(number), 10)
 	p.out.WriteString("      "[min(len(digits), 6):])
@@ -82,22 +90,22 @@ func (p *page) addLine(number int, line []byte, length int64) {
 		p.out.WriteString(string(bytes.Runes(line)))
 	}
 	if rest := length - int64(len(line)); rest > 0 {
-		p.cutLines = true
+		p.cut = append(p.cut, number)
 		fmt.Fprintf(&p.out, "… [%d more bytes]", rest)
 	}
 	p.out.WriteByte('\n')
 }
 
-func (p *page) addNotes(r *bufio.Reader) error {
+func (p *printer) addNotes(r *bufio.Reader) error {
 	if p.garbled {
 		p.out.WriteString("[The file is not UTF-8: each \uFFFD stands for a byte in another encoding, such as Latin-1.]\n")
 	}
 	if p.loneCR {
 		p.out.WriteString("[Some lines hold a carriage return with no line feed, which does not end a line here. In Edit, write it as \\r.]\n")
 	}
-	if p.cutLines && p.limit == 1 {
+	if len(p.cut) > 0 && p.limit == 1 {
 		p.out.WriteString("[The line is too long to show whole. Grep can search all of it.]\n")
-	} else if p.cutLines {
+	} else if len(p.cut) > 0 {
 		p.out.WriteString("[Long lines were cut. To see more of one, Read it alone, with its number as offset and limit=1.]\n")
 	}
 	if p.next == 0 {

@@ -1,0 +1,142 @@
+package workspace
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/toolbatch/toolbatch/internal/paths"
+	"github.com/toolbatch/toolbatch/preflight"
+)
+
+// HasDeny reports whether any path can be denied.
+func (w *Workspace) HasDeny() bool { return w.deny != nil }
+
+// DeniesEntry is for a walk: it reports whether the host denies a name that was
+// listed in a folder which is allowed. Before a file is read, see [Workspace.DeniesLinked].
+func (w *Workspace) DeniesEntry(path string) bool { return w.deny != nil && w.deny(path) }
+
+// Denies reports whether the host denies a resolved path under any of its names,
+// or a folder between it and its root.
+func (w *Workspace) Denies(path string) bool {
+	if w.deny == nil {
+		return false
+	}
+	r, relative, _ := w.find(path)
+	if r == nil {
+		return w.deny(path)
+	}
+	// Where volumes fold case, a new file called .ENV would be opened as .env.
+	folds := runtime.GOOS == "darwin" || runtime.GOOS == "windows"
+	return w.deniesBelow(r.path, relative) || folds && w.deniesBelow(r.path, strings.ToLower(relative)) || w.DeniesLinked(path)
+}
+
+// deniesAsSpelled covers a denied name that is itself a symlink, as .env often is.
+func (w *Workspace) deniesAsSpelled(name, resolved string) bool {
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(w.Dir(), name)
+	}
+	if name = filepath.Clean(name); name == resolved {
+		return false
+	}
+	r, relative, _ := w.find(name)
+	return r != nil && w.deniesBelow(r.path, relative)
+}
+
+func (w *Workspace) deniesBelow(dir, relative string) bool {
+	if relative == "." {
+		return false
+	}
+	for element := range strings.SplitSeq(relative, string(filepath.Separator)) {
+		given, stored := filepath.Join(dir, element), filepath.Join(dir, storedName(dir, element))
+		if w.deny(given) || stored != given && w.deny(stored) {
+			return true
+		}
+		dir = stored
+	}
+	return false
+}
+
+// storedName returns name as dir lists it. They differ only on a volume that
+// folds case or Unicode forms, which shows in another spelling reaching the same file.
+func storedName(dir, name string) string {
+	path, folds := filepath.Join(dir, name), false
+	for _, other := range []string{strings.ToUpper(name), strings.ToLower(name), norm.NFC.String(name), norm.NFD.String(name)} {
+		folds = folds || other != name && sameFile(filepath.Join(dir, other), path)
+	}
+	if !folds {
+		return name
+	}
+	entries, _ := os.ReadDir(dir)
+	key := preflight.Key(name)
+	for _, entry := range entries {
+		if preflight.Key(entry.Name()) == key && sameFile(filepath.Join(dir, entry.Name()), path) {
+			return entry.Name()
+		}
+	}
+	return name
+}
+
+// deniedLinks are the denied files that have several names. Finding them takes a
+// walk of all roots, so one walk serves every file that got no new name after it.
+type deniedLinks struct {
+	mu     sync.Mutex // guards what follows, and is held during a walk
+	files  map[inode]bool
+	walked time.Time
+}
+
+const (
+	clockSlack = 50 * time.Millisecond // a file's times come from a coarser clock than ours
+	maxWalkAge = time.Minute           // the host's answers may change, and folders be renamed
+)
+
+// DeniesLinked reports whether path is a hard link to a denied file in one of the
+// roots. It is always false on Windows.
+func (w *Workspace) DeniesLinked(path string) bool {
+	if w.deny == nil {
+		return false
+	}
+	file, changed, linked := linkedInode(path)
+	if !linked {
+		return false
+	}
+	if changed.Nanosecond() == 0 {
+		changed = changed.Add(2 * time.Second) // the volume keeps whole seconds
+	}
+	w.links.mu.Lock()
+	defer w.links.mu.Unlock()
+	if time.Since(w.links.walked) > maxWalkAge || changed.Add(clockSlack).After(w.links.walked) {
+		start := time.Now()
+		w.links.files, w.links.walked = w.findDeniedLinks(), start
+	}
+	return w.links.files[file]
+}
+
+func (w *Workspace) findDeniedLinks() map[inode]bool {
+	files := make(map[inode]bool)
+	for _, r := range w.roots {
+		denied := "" // the denied entry that the walk is in
+		_ = filepath.WalkDir(r.path, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || path == r.path {
+				return nil //nolint:nilerr // a folder that cannot be listed must not end the walk
+			}
+			if _, inside := paths.BelowOS(denied, path); denied == "" || !inside {
+				if !w.deny(path) {
+					return nil
+				}
+				denied = path
+			}
+			if file, _, linked := linkedInode(path); linked && !entry.IsDir() {
+				files[file] = true
+			}
+			return nil
+		})
+	}
+	return files
+}

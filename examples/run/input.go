@@ -10,8 +10,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/text"
 )
 
 const (
@@ -40,13 +42,14 @@ func loadCalls(name string, stdin io.Reader) ([]batch.Call, error) {
 
 // parseCalls is strict, because a call that was misread may still change files.
 func parseCalls(r io.Reader) ([]batch.Call, error) {
-	data, err := io.ReadAll(io.LimitReader(text.NewReader(r), maxInput+1))
+	text := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	data, err := io.ReadAll(io.LimitReader(text, maxInput+1))
 	switch {
 	case err != nil:
 		return nil, err
 	case len(data) > maxInput:
 		return nil, fmt.Errorf("over the limit of %d MiB", maxInput>>20)
-	case !utf8.Valid(data) || text.Binary(data): // encoding/json would put U+FFFD in a file's content
+	case !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0: // encoding/json would put U+FFFD in a file's content
 		return nil, errors.New("not UTF-8 text; save it as UTF-8")
 	case len(bytes.TrimSpace(data)) == 0:
 		return nil, errors.New("empty; want a list of calls such as " + shape)

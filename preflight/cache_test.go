@@ -152,7 +152,7 @@ func TestAffectsGoesByName(t *testing.T) {
 func BenchmarkDeepChain(b *testing.B) {
 	for _, depth := range []int{25, 250} {
 		b.Run(fmt.Sprint(depth), func(b *testing.B) {
-			p := onDisk(b, nil, nil)
+			p := onDisk(b, files{strings.Repeat("d/", depth) + "AGENTS.md": "deep"}, nil)
 			b.ReportAllocs()
 			for b.Loop() {
 				p.Reset()

@@ -15,6 +15,7 @@ import (
 
 const (
 	maxLinks   = 255      // above every system's own limit, so only a loop reaches it
+	maxSteps   = 4096     // twice the depth of the longest path that Linux takes
 	maxNameLen = 32 << 10 // the longest path that Windows takes; other systems take less
 	separator  = string(filepath.Separator)
 )
@@ -26,6 +27,9 @@ type entry struct{ link, dir, hardLinked bool }
 // operating system does, dangling ones included, and takes ".." from where a
 // link leads. It does not look at the folders of root again, and does not
 // confine name to root. Every error wraps [ErrUnresolved].
+//
+// It refuses a name of more than 32 KiB, and one that passes more than 255
+// symlinks or 4,096 existing files and folders.
 func Resolve(_ context.Context, root, name string) (Path, error) {
 	if len(name) > maxNameLen {
 		return Path{}, fmt.Errorf("%w: it is longer than %d bytes", ErrUnresolved, maxNameLen)
@@ -58,7 +62,10 @@ func walk(root, name string) (Path, error) {
 	}
 	at, rest := start(root, root, name)
 	last := entry{dir: true}
-	for links := 0; rest != ""; {
+	var disk prober
+	defer disk.close()
+	var names strings.Builder
+	for links, steps := 0, 0; rest != ""; {
 		var part string
 		part, rest, _ = strings.Cut(rest, separator)
 		switch part {
@@ -71,8 +78,11 @@ func walk(root, name string) (Path, error) {
 			at = filepath.Dir(at)
 			continue
 		}
-		next := strings.TrimSuffix(at, separator) + separator + part
-		found, err := lstat(next)
+		if steps++; steps > maxSteps {
+			return Path{}, fmt.Errorf("it passes more than %d files and folders", maxSteps)
+		}
+		next := extend(&names, at, part, len(rest))
+		found, err := disk.lstat(next)
 		switch {
 		case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
 			return missing(at, part, rest)
@@ -94,6 +104,19 @@ func walk(root, name string) (Path, error) {
 		rest = head + separator + rest
 	}
 	return Path{Name: longName(at), HardLinked: last.hardLinked}, nil
+}
+
+// extend returns the name of part in dir. On the way down, each name continues
+// the last in buffer, with no copy. spare is how many more bytes may follow.
+func extend(buffer *strings.Builder, dir, part string, spare int) string {
+	if dir = strings.TrimSuffix(dir, separator); buffer.String() != dir {
+		buffer.Reset()
+		buffer.Grow(len(dir) + len(part) + min(spare, 256) + 2*len(separator))
+		buffer.WriteString(dir)
+	}
+	buffer.WriteString(separator)
+	buffer.WriteString(part)
+	return buffer.String()
 }
 
 // start returns the resolved folder that name starts from, and the rest of name.

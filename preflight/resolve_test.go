@@ -3,6 +3,7 @@
 package preflight_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -150,4 +151,35 @@ func FuzzKey(f *testing.F) {
 			require.Equal(t, key, preflight.Key(norm.NFD.String(name)))
 		}
 	})
+}
+
+func TestDeepPathsResolveThroughLinksAndDotDot(t *testing.T) {
+	p := onDisk(t, nil, nil)
+	deep := strings.Repeat("d/", 100)
+	p.put(deep+"link", "-> "+strings.Repeat("../", 60)+"side")
+	p.put(strings.Repeat("d/", 40)+"side/"+deep+"last", "-> f")
+	got, err := preflight.Resolve(t.Context(), p.root, deep+"link/"+deep+"../d/last")
+	require.NoError(t, err)
+	assert.Equal(t, p.path(strings.Repeat("d/", 40)+"side/"+deep+"f"), got)
+}
+
+func TestTooManyStepsAreRefused(t *testing.T) {
+	_, err := preflight.Resolve(t.Context(), maze(t), strings.Repeat("d/../", 4097)+"f")
+	assert.ErrorIs(t, err, preflight.ErrUnresolved)
+	assert.ErrorContains(t, err, "more than 4096")
+}
+
+func BenchmarkResolveDepth(b *testing.B) {
+	for _, depth := range []int{4, 40, 400, 1600} {
+		b.Run(fmt.Sprint(depth), func(b *testing.B) {
+			name := strings.Repeat("d/", depth) + "f"
+			p := onDisk(b, files{name: ""}, nil)
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, err := preflight.Resolve(b.Context(), p.root, name); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
 }

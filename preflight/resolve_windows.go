@@ -8,7 +8,12 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-func lstat(name string) (entry, error) {
+// A prober looks at the names of one walk.
+type prober struct{}
+
+func (prober) close() {}
+
+func (prober) lstat(name string) (entry, error) {
 	info, err := os.Lstat(name)
 	if err != nil {
 		return entry{}, err

@@ -1,6 +1,8 @@
 package preflight
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,7 +21,7 @@ const (
 type Instructions struct {
 	folder   string
 	sections []Section
-	whole    []Section // sections before they had to share the budget
+	whole    []original // sections before they had to share the budget
 	partial  bool
 	links
 }
@@ -43,6 +45,12 @@ type Section struct {
 	Text string
 	// Cut reports that the budget left out the end of the text, or all of it.
 	Cut bool
+}
+
+// An original is a section as it was read, and what tells it from other versions.
+type original struct {
+	Section
+	digest string
 }
 
 // Sections returns the files found, from the most general to the most specific.
@@ -100,7 +108,8 @@ func (s Section) within(size int) Section {
 // add appends the most specific section, which has first call on the budget.
 // It is for use before in is published.
 func (in *Instructions) add(section Section, budget int) {
-	in.whole = append(slices.Clip(in.whole), section)
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %t\n%s", section.Source, section.Cut, section.Text))
+	in.whole = append(slices.Clip(in.whole), original{section, hex.EncodeToString(sum[:])})
 	in.sections = make([]Section, len(in.whole))
 	for i, whole := range slices.Backward(in.whole) {
 		in.sections[i] = whole.within(budget)

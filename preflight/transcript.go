@@ -15,9 +15,14 @@ import (
 // force, each within its scope.
 //
 // The zero Transcript is empty and ready to use. It is safe for concurrent
-// use, and must not be copied.
+// use, and must not be copied. Package encoding/json saves and restores it
+// through a pointer.
 type Transcript struct {
-	mu      sync.Mutex
+	mu  sync.Mutex
+	log // guarded by mu
+}
+
+type log struct {
 	entries []Entry
 	taken   int
 	current map[string]int   // by name, the index of each section in force
@@ -25,8 +30,13 @@ type Transcript struct {
 	last    *Instructions    // the latest update, if nothing has changed since
 }
 
-// rules records which version of a scope's file the model has, and how much of it.
-type rules struct{ whole, shown Section }
+// rules records which version of a scope's file the model has, and how much of
+// it. It is part of the stored format.
+type rules struct {
+	Scope  string `json:"scope"`
+	Digest string `json:"sha256"`
+	Shown  int    `json:"shown"`
+}
 
 // An Entry is one change to a [Transcript].
 type Entry struct {
@@ -72,27 +82,27 @@ func (t *Transcript) Update(in *Instructions) {
 		t.removeMissing(in)
 	}
 	for i, shown := range in.sections {
-		next := rules{whole: in.whole[i], shown: shown}
-		if old, ok := t.rules[shown.Scope]; ok && old.whole == next.whole && len(old.shown.Text) >= len(shown.Text) {
+		next := rules{Scope: shown.Scope, Digest: in.whole[i].digest, Shown: len(shown.Text)}
+		if old := t.rules[next.Scope]; old.Digest == next.Digest && old.Shown >= next.Shown {
 			continue
 		}
 		if t.rules == nil {
 			t.rules = map[string]rules{}
 		}
-		t.rules[shown.Scope] = next
-		t.set(SectionName(shown.Scope), shown.String())
+		t.rules[next.Scope] = next
+		t.set(SectionName(next.Scope), shown.String())
 	}
 	t.last = in
 }
 
-func (t *Transcript) removeMissing(in *Instructions) {
+func (l *log) removeMissing(in *Instructions) {
 	i := len(in.sections) - 1
 	for scope := in.folder; ; scope = enclosing(scope) {
 		if i >= 0 && in.sections[i].Scope == scope {
 			i--
-		} else if _, ok := t.rules[scope]; ok {
-			delete(t.rules, scope)
-			t.set(SectionName(scope), "")
+		} else if _, ok := l.rules[scope]; ok {
+			delete(l.rules, scope)
+			l.set(SectionName(scope), "")
 		}
 		if scope == globalScope {
 			return
@@ -115,19 +125,19 @@ func (t *Transcript) Set(name, text string) {
 // with the next call that they govern.
 func (t *Transcript) Remove(name string) { t.Set(name, "") }
 
-func (t *Transcript) set(name, text string) (changed bool) {
-	i, inForce := t.current[name]
+func (l *log) set(name, text string) (changed bool) {
+	i, inForce := l.current[name]
 	switch {
-	case inForce && t.entries[i].Text == text, !inForce && text == "":
+	case inForce && l.entries[i].Text == text, !inForce && text == "":
 		return false
 	case text == "":
-		delete(t.current, name)
-	case t.current == nil:
-		t.current = map[string]int{name: len(t.entries)}
+		delete(l.current, name)
+	case l.current == nil:
+		l.current = map[string]int{name: len(l.entries)}
 	default:
-		t.current[name] = len(t.entries)
+		l.current[name] = len(l.entries)
 	}
-	t.entries = append(t.entries, Entry{Name: name, Text: text, Replaces: inForce})
+	l.entries = append(l.entries, Entry{Name: name, Text: text, Replaces: inForce})
 	return true
 }
 

@@ -16,7 +16,7 @@ func BenchmarkBareFileLock(b *testing.B) {
 	for b.Loop() {
 		file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE, 0o600)
 		require.NoError(b, err)
-		require.NoError(b, tryLock(file))
+		require.NoError(b, tryLock(file, exclusive))
 		file.Close()
 	}
 }

@@ -8,19 +8,22 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 const (
-	journalName = "journal-v1"
-	ownerPrefix = "owner-"
+	journalName = "journal-v2"
+	ownerPrefix = "owner-" // locked by a living session
+	newPrefix   = "new-"   // an owner's file that may not be locked yet
+	nextPrefix  = "next-"  // about to replace the journal
 )
 
 // A folder is the private folder, with the journal and a file for each living session.
 type folder struct {
 	root    *os.Root
-	journal openFile
+	dir     *os.File
 	ownName string
-	own     openFile // locked from join to close
+	own     openFile // locked until close
 }
 
 type openFile struct {
@@ -59,15 +62,23 @@ func openFolder(dir string) (*folder, error) {
 		f.root.Close()
 		return nil, fmt.Errorf("%s changed while it was opened", dir)
 	}
-	if f.journal, err = f.create(journalName); err != nil {
+	if f.dir, err = f.root.Open("."); err != nil {
+		f.root.Close()
+		return nil, err
+	}
+	// systemd-tmpfiles, which clears old files out of /tmp, spares a locked folder.
+	_ = tryLock(f.dir, shared)
+	f.sweep()
+	if err := f.join(); err != nil {
+		f.dir.Close()
 		f.root.Close()
 		return nil, err
 	}
 	return f, nil
 }
 
-func (f *folder) create(name string) (openFile, error) {
-	file, err := f.root.OpenFile(name, os.O_RDWR|os.O_CREATE, 0o600)
+func (f *folder) create(name string, flag int) (openFile, error) {
+	file, err := f.root.OpenFile(name, os.O_RDWR|os.O_CREATE|flag, 0o600)
 	if err != nil {
 		return openFile{}, err
 	}
@@ -79,72 +90,76 @@ func (f *folder) create(name string) (openFile, error) {
 	return openFile{file, info}, nil
 }
 
-// join creates and locks the session's file. The journal's lock keeps others
-// from surveying between the two.
+// join creates and locks the session's file. Anyone may remove a file that is
+// not locked, so it gets its real name only afterwards.
 func (f *folder) join() error {
-	own, err := f.create(f.ownName)
-	if err != nil {
-		return err
+	const attempts = 100 // each is lost only to a process that starts at that instant
+	var err error
+	for range attempts {
+		name := newPrefix + rand.Text()
+		if f.own, err = f.create(name, os.O_EXCL); err != nil {
+			return err
+		}
+		if err = tryLock(f.own.File, exclusive); err == nil {
+			err = f.root.Rename(name, f.ownName)
+		}
+		if err == nil {
+			return nil
+		}
+		f.own.Close()
+		f.remove(name)
 	}
-	if err := tryLock(own.File); err != nil {
-		own.Close()
-		return err
-	}
-	f.own = own
-	return nil
+	return err
 }
 
-func (f *folder) joined() bool { return f.own.File != nil }
+func (f *folder) joined() bool { return f.holds(f.ownName, f.own) }
 
-// intact reports whether a newcomer would find the files that are open here.
-func (f *folder) intact() bool {
-	found := func(name string, open openFile) bool {
-		info, err := os.Lstat(filepath.Join(f.root.Name(), name))
-		return err == nil && os.SameFile(info, open.info)
-	}
-	return found(journalName, f.journal) && (!f.joined() || found(f.ownName, f.own))
+// holds reports whether a newcomer would find the open file under name.
+func (f *folder) holds(name string, open openFile) bool {
+	info, err := os.Lstat(filepath.Join(f.root.Name(), name))
+	return err == nil && os.SameFile(info, open.info)
 }
 
-// survey returns the names of the living sessions' files, and removes the
-// others. It needs the journal's lock.
-func (f *folder) survey() (living map[string]bool, err error) {
-	entries, err := fs.ReadDir(f.root.FS(), ".")
-	if err != nil {
-		return nil, err
-	}
-	living = map[string]bool{}
+// sweep removes the files that dead processes have left.
+func (f *folder) sweep() {
+	entries, _ := fs.ReadDir(f.root.FS(), ".") // or the next sweep does
 	for _, entry := range entries {
-		switch name := entry.Name(); {
-		case !strings.HasPrefix(name, ownerPrefix):
-		case f.abandoned(name):
-			_ = f.root.Remove(name) // or the next survey does
-		default:
-			living[name] = true
+		name := entry.Name()
+		f.removeIfAbandoned(name)
+		// Removing one that is in use is safe, but makes its maker start again.
+		if info, err := entry.Info(); err == nil && strings.HasPrefix(name, nextPrefix) && time.Since(info.ModTime()) > time.Minute {
+			f.remove(name)
 		}
 	}
-	return living, nil
 }
 
-// abandoned reports whether it is certain that nobody has name locked.
-func (f *folder) abandoned(name string) bool {
+// removeIfAbandoned reports whether it is certain that no session has name
+// locked. It tries a shared lock, so that a process which is stopped here
+// cannot make the dead look alive.
+func (f *folder) removeIfAbandoned(name string) bool {
+	if !strings.HasPrefix(name, ownerPrefix) && !strings.HasPrefix(name, newPrefix) || !filepath.IsLocal(name) {
+		return true // no session has such a name
+	}
 	file, err := f.root.Open(name)
 	if err != nil {
 		return errors.Is(err, fs.ErrNotExist)
 	}
 	defer file.Close()
-	if tryLock(file) != nil {
+	if tryLock(file, shared) != nil {
 		return false
 	}
 	unlock(file)
+	f.remove(name)
 	return true
 }
 
+// remove may fail, and leave the file to a later sweep.
+func (f *folder) remove(name string) { _ = f.root.Remove(name) }
+
 func (f *folder) close() {
-	if f.joined() {
-		unlock(f.own.File)
-		f.own.Close()
-		_ = f.root.Remove(f.ownName) // or a survey does
-	}
-	f.journal.Close()
+	unlock(f.own.File)
+	f.own.Close()
+	f.remove(f.ownName)
+	f.dir.Close()
 	f.root.Close()
 }

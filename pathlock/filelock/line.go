@@ -2,6 +2,7 @@ package filelock
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -14,49 +15,44 @@ type requestID struct {
 	N     uint64
 }
 
-// A record is one line of the journal: a request arrives, or ends.
+// A record is one line of the journal: a request arrives, a request ends, or
+// the journal is sealed.
 type record struct {
-	ID     requestID
 	Claims []pathlock.Claim `json:",omitempty"`
 	Ended  bool             `json:",omitempty"`
+	Next   string           `json:",omitempty"` // in a seal, the file that is to replace the journal
+	ID     requestID        // last, so that it is in the journal's tail
+}
+
+func (r record) appendTo(lines []byte) []byte {
+	text, _ := json.Marshal(r) // records always encode
+	return append(append(lines, text...), '\n')
 }
 
 // A line is one process's copy of the requests of all, waiting or granted.
 type line struct {
 	mutex    pathlock.PathMutex
 	requests map[requestID]request
+	arrivals uint64
 	size     int64 // of the records of requests
 }
 
 type request struct {
-	place  *pathlock.Reservation
-	record []byte
+	place   *pathlock.Reservation
+	arrival uint64
+	record  []byte
 }
 
-// admit adds the requests that arrive in records, and returns those that end. If
-// records are the whole journal, a request that is not among them has ended too.
-func (q *line) admit(records []byte, whole bool) (ended []requestID, err error) {
-	var absent map[requestID]request
-	if whole {
-		absent = maps.Clone(q.requests)
+// admit puts a request at the back, unless it is in the line already.
+func (q *line) admit(r record, text []byte) {
+	if _, known := q.requests[r.ID]; !known {
+		q.arrivals++
+		q.size += int64(len(text))
+		q.requests[r.ID] = request{q.mutex.Reserve(r.Claims...), q.arrivals, bytes.Clone(text)}
 	}
-	for text := range bytes.Lines(records) {
-		var r record
-		if err := json.Unmarshal(text, &r); err != nil {
-			return nil, err
-		}
-		delete(absent, r.ID)
-		if _, known := q.requests[r.ID]; r.Ended {
-			ended = append(ended, r.ID)
-		} else if !known {
-			q.size += int64(len(text))
-			q.requests[r.ID] = request{q.mutex.Reserve(r.Claims...), bytes.Clone(text)}
-		}
-	}
-	return slices.AppendSeq(ended, maps.Keys(absent)), nil
 }
 
-func (q *line) end(id requestID) {
+func (q *line) remove(id requestID) {
 	if r, ok := q.requests[id]; ok {
 		delete(q.requests, id)
 		q.size -= int64(len(r.record))
@@ -64,11 +60,12 @@ func (q *line) end(id requestID) {
 	}
 }
 
-// records returns the shortest journal with these requests. Their order is not
-// kept, and not needed: a process saw all that came before its own when it wrote it.
+// records returns the shortest journal with these requests, in their order.
+// All processes that have read up to one point get the same bytes.
 func (q *line) records() []byte {
 	text := make([]byte, 0, q.size)
-	for _, r := range q.requests {
+	byArrival := func(a, b request) int { return cmp.Compare(a.arrival, b.arrival) }
+	for _, r := range slices.SortedFunc(maps.Values(q.requests), byArrival) {
 		text = append(text, r.record...)
 	}
 	return text

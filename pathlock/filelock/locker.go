@@ -78,9 +78,13 @@ func (l *Locker) enqueue(ctx context.Context, claims []pathlock.Claim) (held *le
 			}
 		}
 		s := l.session
-		id := s.nextID()
-		if err := l.sync(record{ID: id, Claims: claims}); err != nil {
+		id, err := s.request(claims)
+		if err != nil {
+			l.recoverLocked(err)
 			return err
+		}
+		if len(s.ended) > 0 {
+			l.hurry()
 		}
 		held = &lease{locker: l, session: s, id: id, place: s.requests[id].place, lost: make(chan struct{})}
 		s.leases[id] = held
@@ -89,14 +93,15 @@ func (l *Locker) enqueue(ctx context.Context, claims []pathlock.Claim) (held *le
 	return held, err
 }
 
-// sync brings the session up to date, and drops it if it is beyond use. l.mu is held.
-func (l *Locker) sync(add ...record) error {
-	err := l.session.sync(add)
+// recoverLocked drops the session if err shows that it is beyond use. Otherwise
+// it has the poller write what is left.
+func (l *Locker) recoverLocked(err error) {
 	if errors.Is(err, errStale) {
 		l.session.close()
 		l.session = nil
+		return
 	}
-	return err
+	l.hurry()
 }
 
 // Close gives up all claims. Waiting requests fail, and held leases are lost.
@@ -133,8 +138,12 @@ func (held *lease) Release() {
 	}
 	delete(s.leases, held.id)
 	s.ended[held.id] = true
-	// Release must not hang on a stopped process or a full disk: the poller takes over.
-	if l.sync() != nil {
-		l.hurry()
+	// An end that lands behind a seal is written again at once, as the process
+	// may be about to exit or stop. After a failure the poller takes over.
+	for s.ended[held.id] {
+		if err := s.sync(nil); err != nil {
+			l.recoverLocked(err)
+			return
+		}
 	}
 }

@@ -108,11 +108,12 @@ func TestFolderStaysSmallAndCompactionKeepsTheLine(t *testing.T) {
 }
 
 func TestFilesOfTheDeadAreRemoved(t *testing.T) {
-	l := open(t, t.TempDir())
+	dir := t.TempDir()
+	l := open(t, dir)
 	for i := range 20 {
 		require.NoError(t, os.WriteFile(filepath.Join(l.dir, fmt.Sprint(ownerPrefix, i)), nil, 0o600))
 	}
-	hold(t, l, "a")
+	open(t, dir).Close()
 	l.Close()
 	left, err := filepath.Glob(filepath.Join(l.dir, "*"))
 	require.NoError(t, err)
@@ -129,11 +130,7 @@ func TestCloseFailsWaitersAndLosesOnlyHeldLeases(t *testing.T) {
 	require.ErrorIs(t, <-waiter, fs.ErrClosed)
 	requireLost(t, held)
 	held.Release()
-	select {
-	case <-released.Lost():
-		assert.Fail(t, "a released lease was reported lost")
-	default:
-	}
+	requireKept(t, released)
 	hold(t, open(t, dir), "a")
 }
 
@@ -156,7 +153,7 @@ func TestRemovedOrDamagedFilesLoseLeasesAndTheLockerRecovers(t *testing.T) {
 		"folder removed":  os.RemoveAll,
 		"journal removed": func(dir string) error { return os.Remove(filepath.Join(dir, journalName)) },
 		"journal emptied": func(dir string) error { return os.Truncate(filepath.Join(dir, journalName), 0) },
-		"journal cut":     func(dir string) error { return os.Truncate(filepath.Join(dir, journalName), headerSize+5) },
+		"journal cut":     func(dir string) error { return os.Truncate(filepath.Join(dir, journalName), 20) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
@@ -173,18 +170,39 @@ func TestRemovedOrDamagedFilesLoseLeasesAndTheLockerRecovers(t *testing.T) {
 	}
 }
 
-func TestLockedJournalHangsNeitherAcquireNorRelease(t *testing.T) {
-	dir := t.TempDir()
-	l := open(t, dir)
-	held := hold(t, l, "a")
-	stopped, err := os.Open(filepath.Join(l.dir, journalName))
-	require.NoError(t, err)
-	defer stopped.Close()
-	require.NoError(t, tryLock(stopped))
-	requireTaken(t, l, "b")
-	held.Release()
-	unlock(stopped)
-	hold(t, open(t, dir), "a")
+func TestOthersFinishACompactionThatWasLeftHalfDone(t *testing.T) {
+	for name, content := range map[string][]byte{"file is empty": {}, "file is half written": []byte(`{"Cla`), "file is gone": nil} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			l, other := open(t, dir), open(t, dir)
+			held := hold(t, l, "a")
+			if content != nil {
+				require.NoError(t, os.WriteFile(filepath.Join(l.dir, nextPrefix+"x"), content, 0o600))
+			}
+			l.mu.Lock() // the holder is stopped
+			err := l.session.journal.append(record{Next: nextPrefix + "x"}.appendTo(nil))
+			_, errFree := try(other, "b", 10*time.Second)
+			_, errTaken := try(open(t, dir), "a", 50*time.Millisecond)
+			l.mu.Unlock()
+			require.NoError(t, err)
+			require.NoError(t, errFree)
+			require.ErrorIs(t, errTaken, context.DeadlineExceeded)
+
+			requireTaken(t, l, "b")
+			requireKept(t, held)
+			held.Release()
+			hold(t, other, "a")
+		})
+	}
+}
+
+func requireKept(t *testing.T, held pathlock.Lease) {
+	t.Helper()
+	select {
+	case <-held.Lost():
+		require.Fail(t, "the lease was reported lost")
+	default:
+	}
 }
 
 func TestMissingParentIsAnError(t *testing.T) {
@@ -193,8 +211,9 @@ func TestMissingParentIsAnError(t *testing.T) {
 }
 
 func FuzzAnyJournalIsSurvived(f *testing.F) {
-	f.Add([]byte("\x02\x00\x00\x00\x00\x00\x00\x00\x18\x00\x00\x00\x00\x00\x00\x00\x1b\x00\x00\x00\x00\x00\x00\x00{}\n"), true)
-	f.Add([]byte("not a journal, but longer than a header"), false)
+	f.Add([]byte(`{"Next":"next-gone"}`+"\n"), true)
+	f.Add([]byte(`{"Claims":[{"Path":"/","Write":true}],"ID":{"Owner":"journal-v2"}}`), false)
+	f.Add([]byte("not a journal"), false)
 	f.Add(make([]byte, 100), true)
 	f.Fuzz(func(t *testing.T, content []byte, inUse bool) {
 		dir := t.TempDir()

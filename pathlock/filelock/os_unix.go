@@ -3,7 +3,6 @@
 package filelock
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -27,14 +26,12 @@ func checkPrivate(info fs.FileInfo) error {
 	return nil
 }
 
+const shared, exclusive = unix.LOCK_SH, unix.LOCK_EX
+
 // tryLock uses flock, which belongs to the open file. A lock of fcntl belongs to
 // the process, and is dropped when it closes any descriptor of the file.
-func tryLock(f *os.File) error {
-	err := unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB)
-	if errors.Is(err, unix.EWOULDBLOCK) || errors.Is(err, unix.EINTR) {
-		return errBusy
-	}
-	return os.NewSyscallError("flock", err)
+func tryLock(f *os.File, mode int) error {
+	return os.NewSyscallError("flock", unix.Flock(int(f.Fd()), mode|unix.LOCK_NB))
 }
 
 func unlock(f *os.File) { _ = unix.Flock(int(f.Fd()), unix.LOCK_UN) }

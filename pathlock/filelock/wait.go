@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// File locks can't be awaited with a context, so a Locker polls: quickly
+	// The journal can't be awaited with a context, so a Locker polls: quickly
 	// while the line moves, and less often the longer it stands still.
 	minPoll, maxPoll = 500 * time.Microsecond, 8 * time.Millisecond
 	// checkEvery is how often a Locker looks for dead processes and for its own files.
@@ -45,11 +45,11 @@ func (l *Locker) hurry() {
 	}
 }
 
-// retry calls try until it meets neither a locked journal nor a stale session.
+// retry calls try until it meets no stale session.
 func retry(ctx context.Context, try func() error) error {
 	var err error
 	for delay := minPoll; ctx.Err() == nil; delay = slower(delay) {
-		if err = try(); !errors.Is(err, errBusy) && !errors.Is(err, errStale) {
+		if err = try(); !errors.Is(err, errStale) {
 			return err
 		}
 		time.Sleep(delay)
@@ -72,19 +72,31 @@ func (l *Locker) poll(ctx context.Context) {
 		case <-timer.C:
 			delay = slower(delay)
 		}
-		l.mu.Lock()
-		if l.session != nil && l.session.due(l.waiting > 0) {
-			before := l.session.journal.seen
-			// A failure is tried again on the next round.
-			if l.sync() == nil && l.session.journal.seen != before {
-				delay = minPoll
-			}
-		}
-		if l.session == nil || l.waiting+len(l.session.ended) == 0 {
+		switch moved, urgent := l.look(); {
+		case !urgent:
 			delay = checkEvery
+		case moved:
+			delay = minPoll
 		}
-		l.mu.Unlock()
 	}
+}
+
+// look brings the session up to date if it has a request. It reports whether the
+// journal has grown, and whether there is something to wait for or to write.
+func (l *Locker) look() (moved, urgent bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	s := l.session
+	if s == nil || len(s.leases)+len(s.ended) == 0 {
+		return false, false
+	}
+	before := s.journal.offset
+	// Any other failure is tried again on the next round.
+	if err := s.sync(nil); errors.Is(err, errStale) {
+		l.recoverLocked(err)
+		return false, false
+	}
+	return s.journal.offset != before, l.waiting+len(s.ended) > 0
 }
 
 func slower(delay time.Duration) time.Duration { return min(delay+delay/8, maxPoll) }

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/http"
 
 	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/batch/picture"
 	"github.com/toolbatch/toolbatch/internal/ledger"
 	"github.com/toolbatch/toolbatch/tools/internal/page"
 	"github.com/toolbatch/toolbatch/tools/internal/save"
@@ -62,11 +62,17 @@ func readFile(ctx context.Context, args readArgs, files Files) (batch.Output, er
 	return out, nil
 }
 
+// showPicture sends only what every provider takes, since a picture that one
+// refuses stays in the conversation and breaks each later request.
 func showPicture(data []byte) (batch.Output, error) {
-	if len(data) > 5<<20/4*3 {
-		return batch.Output{}, fmt.Errorf("the image is %d bytes, over the limit of %d; make a smaller copy", len(data), 5<<20/4*3)
+	fitted, err := picture.Fit(data, picture.Limits{})
+	if err != nil {
+		return batch.Output{}, fmt.Errorf("the image cannot be shown: %w", err)
 	}
-	mimeType := http.DetectContentType(data)
-	note := fmt.Sprintf("[An image: %s, %d bytes.]", mimeType, len(data))
-	return batch.Output{Text: note, Media: []batch.Media{{MIMEType: mimeType, Data: data}}, Value: Details{Note: note}}, nil
+	scaled := ""
+	if fitted.Size != fitted.Original {
+		scaled = fmt.Sprintf(", scaled down from %d × %d", fitted.Original.X, fitted.Original.Y)
+	}
+	note := fmt.Sprintf("[An image: %s, %d × %d pixels%s.]", fitted.MIMEType, fitted.Size.X, fitted.Size.Y, scaled)
+	return batch.Output{Text: note, Media: []batch.Media{{MIMEType: fitted.MIMEType, Data: fitted.Data}}, Value: Details{Note: note}}, nil
 }

@@ -1,8 +1,13 @@
 package tools_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"image"
+	"image/gif"
+	"image/jpeg"
+	"image/png"
 	"io/fs"
 	"os"
 	"runtime"
@@ -15,6 +20,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/tools"
 )
 
 func pageOf(name string, offset, limit int) batch.Call {
@@ -80,15 +86,71 @@ func TestReadCutsATenMegabyteLineAndGoesOn(t *testing.T) {
 }
 
 func TestReadReturnsImagesAsMedia(t *testing.T) {
-	images := tree{"png": "\x89PNG\r\n\x1a\n\x00", "jpeg": "\xff\xd8\xff\xe0", "gif": "GIF89a\x01\x00", "webp": "RIFF\x00\x00\x00\x00WEBPVP"}
+	small := image.NewGray(image.Rect(0, 0, 3, 2))
+	var pngData, jpegData, gifData strings.Builder
+	require.NoError(t, errors.Join(png.Encode(&pngData, small), jpeg.Encode(&jpegData, small, nil), gif.Encode(&gifData, small, nil)))
+	// A lossless picture of one pixel: a header, and five prefix codes of one symbol each.
+	const webp = "RIFF\x14\x00\x00\x00WEBPVP8L\x08\x00\x00\x00\x2f\x00\x00\x00\x00\x88\x88\x08"
+	images := tree{"png": pngData.String(), "jpeg": jpegData.String(), "gif": gifData.String(), "webp": webp}
 	w := newWorkspace(t, images, nil)
 	for kind, data := range images {
-		assert.Equal(t, []batch.Media{{MIMEType: "image/" + kind, Data: []byte(data)}}, w.do(readOf(kind)).Output.Media)
+		result := w.do(readOf(kind))
+		require.NoError(t, result.Err, kind)
+		assert.Equal(t, []batch.Media{{MIMEType: "image/" + kind, Data: []byte(data)}}, result.Output.Media)
+		w.succeeds(writeOf(kind, "the model has seen it"))
+
+		w.put(kind, data[:len(data)*2/3])
+		assert.Empty(t, w.fails(readOf(kind), "cannot be shown").Output.Media, kind)
 	}
 	w.put("notes.gif", "GIF89a is a format\n")
 	assert.Equal(t, "     1\tGIF89a is a format\n", w.succeeds(readOf("notes.gif")))
-	require.NoError(t, os.Truncate(w.path("png"), 4<<20))
+	require.NoError(t, os.Truncate(w.path("png"), 65<<20))
 	w.fails(readOf("png"), "over the limit")
+}
+
+func TestReadScalesAPictureThatAProviderWouldRefuse(t *testing.T) {
+	var tall strings.Builder
+	require.NoError(t, png.Encode(&tall, image.NewGray(image.Rect(0, 0, 1200, 9000))))
+	result := newWorkspace(t, tree{"tall.png": tall.String()}, nil).do(readOf("tall.png"))
+	require.NoError(t, result.Err)
+	assert.Contains(t, result.Text(), "× 2000 pixels, scaled down from 1200 × 9000")
+	sent, _, err := image.Decode(bytes.NewReader(result.Output.Media[0].Data))
+	require.NoError(t, err)
+	assert.Equal(t, 2000, sent.Bounds().Dy())
+}
+
+func TestReadTellsAProgramWhatIsLeftOut(t *testing.T) {
+	w := newWorkspace(t, tree{"f": "a\nb\n", "wide": strings.Repeat("x", 3000), "latin1": "caf\xe9"}, nil)
+	details := func(call batch.Call) tools.Details { return w.do(call).Output.Value.(tools.Details) }
+	assert.Zero(t, details(readOf("f")))
+	assert.Equal(t, tools.Details{Partial: true, Note: "[Lines 1-1 of 2. To go on, Read with offset=2.]"}, details(pageOf("f", 1, 1)))
+	assert.Equal(t, tools.Details{Partial: true}, details(pageOf("f", 2, 1)))
+	assert.True(t, details(readOf("wide")).Partial)
+	assert.False(t, details(readOf("latin1")).Partial)
+	assert.Contains(t, details(readOf("latin1")).Note, "not UTF-8")
+}
+
+func TestAMissingFileGetsItsNearMisses(t *testing.T) {
+	w := newWorkspace(t, tree{
+		"docs/It’s here.md": "", "Shot 1\u202fPM.png": "", "src/util.ts": "", "src/util.tsx": "", "src/handler.go": "", "a.go": "",
+	}, nil)
+	for name, want := range map[string]string{
+		"docs/It's here.md": `"docs/It’s here.md"? (quotes,`,
+		"Shot 1 PM.png":     `"Shot 1\u202fPM.png"?`,
+		"src/util.js":       `"src/util.ts" or "src/util.tsx"? (the extension differs)`,
+		"src/hanlder.go":    `"src/handler.go"? (the spelling differs)`,
+		"src/handler.go ":   `"src/handler.go"?`,
+		"doc_s/Its here.md": `"docs/It’s here.md"?`,
+	} {
+		if runtime.GOOS != "windows" || !strings.HasSuffix(name, " ") {
+			assert.ErrorIs(t, w.fails(readOf(name), "did you mean "+want).Err, fs.ErrNotExist)
+			w.fails(editOf(name, "a", "b"), want)
+		}
+	}
+	if runtime.GOOS == "linux" {
+		w.fails(readOf("SRC/Util.ts"), `"src/util.ts"? (the letter case differs)`)
+	}
+	assert.EqualError(t, w.do(readOf("b.go")).Err, `"b.go": file does not exist`)
 }
 
 func TestReadSaysWhatIsThereInPlaceOfText(t *testing.T) {

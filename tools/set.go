@@ -105,8 +105,15 @@ func (s *Set) openRoot(dir string) error {
 }
 
 func (s *Set) addBuiltIn() error {
+	read := readTool
+	if others, readOnly := s.space.Others(); len(others) > 0 {
+		read.Description += fmt.Sprintf(" By absolute path, the file tools also reach the folders %q.", others)
+		if len(readOnly) > 0 {
+			read.Description += fmt.Sprintf(" Nothing can be written in %q.", readOnly)
+		}
+	}
 	errs := []error{
-		Add(s, readTool),
+		Add(s, read),
 		s.addSearch(),
 	}
 	if !s.opts.ReadOnly {

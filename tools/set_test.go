@@ -87,6 +87,7 @@ func TestBadArgumentsAreRejectedBeforePermissionIsAsked(t *testing.T) {
 		{"Read", ``, `"file_path" is required`},
 		{"Read", `{"file_path":""}`, "must not be empty"},
 		{"Read", `{"file_path":"f","offset":-1}`, "at least 0"},
+		{"Read", `{"file_path":"f","offset":"10, 20"}`, "must be an integer"},
 	} {
 		assert.Equal(t, batch.StatusRejected, w.fails(batch.Call{Name: c.tool, Args: []byte(c.args)}, c.message).Status)
 	}
@@ -95,7 +96,8 @@ func TestBadArgumentsAreRejectedBeforePermissionIsAsked(t *testing.T) {
 
 func TestArgumentsMayBeSpelledAsModelsSpellThem(t *testing.T) {
 	w := newWorkspace(t, tree{"f": "a\nb\n"}, nil)
-	for _, args := range []string{`{"path":"f","offset":2}`, `{"file_path":"f","offset":2.0,"limit":1e1}`, `{"File_Path":"f","offset":2,"limit":null,"pages":null}`} {
+	for _, args := range []string{`{"path":"f","offset":2}`, `{"filePath":"f","offset":"2","limit":"","pages":""}`,
+		`{"file_path":"f","offset":2.0,"limit":1e1}`, `{"File_Path":"f","offset":2,"limit":null,"pages":null}`} {
 		assert.Equal(t, "     2\tb\n", w.succeeds(batch.Call{Name: "Read", Args: []byte(args)}))
 	}
 }

@@ -107,6 +107,9 @@ func racePlainTool(b *testing.B, name, content string, calls []batch.Call, creat
 	for i := range runners {
 		runners[i].w = newWorkspace(b, tree{name: content}, nil)
 	}
+	// Write needs the file to have been seen, and one that the agent made is.
+	require.NoError(b, os.Remove(runners[0].w.path(name)))
+	runners[0].w.succeeds(writeOf(name, content))
 	for round := 0; b.Loop(); round++ {
 		for i := range runners {
 			r, call := &runners[i], calls[round%len(calls)]
@@ -129,5 +132,28 @@ func racePlainTool(b *testing.B, name, content string, calls []batch.Call, creat
 	b.ReportMetric(median(runners[0]), "µs")
 	for _, peer := range runners[1:] {
 		b.ReportMetric(median(runners[0])/median(peer), "x-"+peer.unit)
+	}
+}
+
+// BenchmarkLinkedFiles reads and edits files that have two names each. The time
+// for one file should not grow with their number.
+func BenchmarkLinkedFiles(b *testing.B) {
+	for _, count := range []int{200, 2000} {
+		b.Run(strconv.Itoa(count), func(b *testing.B) {
+			w := newWorkspace(b, nil, nil)
+			var calls []batch.Call
+			for i := range count {
+				name := strconv.Itoa(i)
+				w.put(name, "ping")
+				require.NoError(b, os.Link(w.path(name), w.path(name+".twin")))
+				calls = append(calls, readOf(name+".twin"), editOf(name, "ping", "ping "))
+			}
+			for b.Loop() {
+				for _, call := range calls {
+					w.succeeds(call)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*count), "µs/file")
+		})
 	}
 }

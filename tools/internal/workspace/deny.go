@@ -63,6 +63,20 @@ func (w *Workspace) deniesBelow(dir, relative string) bool {
 	return false
 }
 
+// Stored returns a resolved path in the spelling that its folders list, which is
+// the one that the host knows. A walk must start from it.
+func (w *Workspace) Stored(path string) string {
+	r, relative, _ := w.find(path)
+	if r == nil {
+		return path
+	}
+	dir := r.path
+	for element := range strings.SplitSeq(relative, string(filepath.Separator)) {
+		dir = filepath.Join(dir, storedName(dir, element))
+	}
+	return dir
+}
+
 // storedName returns name as dir lists it. They differ only on a volume that
 // folds case or Unicode forms, which shows in another spelling reaching the same file.
 func storedName(dir, name string) string {

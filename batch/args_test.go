@@ -47,7 +47,7 @@ func TestWithoutAPathAFileToolIsABarrierAndASearchTakesTheRoot(t *testing.T) {
 	inBubble(t, func(t *testing.T, r *rig) {
 		for _, args := range []string{``, `null`, `{}`, `{"path":""}`, `{"path":null}`, `{"path":[]}`} {
 			steps := r.executor(batch.Options{}).Plan(t.Context(), []batch.Call{raw("Read", args), raw("Edit", args), raw("Glob", args)})
-			assert.Equal(t, batch.Step{Call: raw("Read", args)}, steps[0])
+			assert.Equal(t, batch.Step{Call: raw("Read", args), Access: batch.Access{Why: "a path is missing"}}, steps[0])
 			assert.Equal(t, batch.KindBarrier, steps[1].Access.Kind)
 			assert.Equal(t, batch.Access{Kind: batch.KindRead, Reads: []string{r.root}, Search: true}, steps[2].Access)
 		}

@@ -2,69 +2,81 @@ package batch
 
 // These are the points at which preparation waits, so that it sees what a plain loop would show it.
 
-// awaitFences waits for the earlier calls that may change where a path leads.
-// Under every policy this call would wait for them anyway.
-func (r *record) awaitFences() error {
-	b := r.batch
+// awaitFences waits for the earlier calls that may change where a path leads, and
+// for the delegates that they started. Under every policy r would wait for them anyway.
+func (p *preparer) awaitFences(r *record) error {
+	if len(p.fences) == 0 {
+		return nil
+	}
+	b := p.batch
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for ; len(b.fences) > 0; b.fences = b.fences[1:] {
-		fence := b.fences[0]
-		b.folder = lastFolder{}
+	for ; len(p.fences) > 0; p.fences = p.fences[1:] {
+		fence := p.fences[0]
 		if fence == r {
 			continue // from before it was rewritten
 		}
-		if err := r.awaitCall(fence, CauseKind); err != nil {
+		if err := p.awaitCallLocked(r, fence, CauseKind); err != nil {
 			return err
 		}
-		settled := func() bool { return fence.unsettled == 0 }
-		if err := r.await(settled, Wait{Cause: CauseSettle, Calls: []int{fence.index}}); err != nil {
+		p.fenceMarks |= fence.node.marks
+		settled := func() bool { return fence.unsettled == 0 && p.control.isOverLocked() }
+		if err := p.awaitLocked(r, settled, Wait{Cause: CauseSettle, Calls: []int{fence.index}}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *record) awaitAllEarlier() error {
-	b := r.batch
+// awaitAllEarlier leaves out the calls that are apart, which cannot change a path.
+func (p *preparer) awaitAllEarlier(r *record) error {
+	b := p.batch
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for b.leading < r.index {
-		if err := r.awaitCall(b.calls[b.leading], CauseKind); err != nil {
+	for p.waitedFor = max(p.waitedFor, b.finished.next); p.waitedFor < r.index; p.waitedFor++ {
+		earlier := b.calls[p.waitedFor]
+		if earlier.Apart {
+			continue
+		}
+		if err := p.awaitCallLocked(r, earlier, CauseKind); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// awaitTurn waits for the calls that this one waits for.
-func (r *record) awaitTurn() error {
-	r.batch.mu.Lock()
-	defer r.batch.mu.Unlock()
-	if err := r.await(func() bool { return r.node.blockers == 0 }, r.node.reasons()...); err != nil {
+// awaitTurn waits for the calls that r waits for in the plan.
+func (p *preparer) awaitTurn(r *record) error {
+	p.batch.mu.Lock()
+	defer p.batch.mu.Unlock()
+	if err := p.awaitLocked(r, func() bool { return r.node.blockers == 0 }, r.node.reasons()...); err != nil {
 		return err
 	}
-	return r.blocked()
+	return r.blockedLocked()
 }
 
-// awaitCall needs b.mu.
-func (r *record) awaitCall(earlier *record, cause Cause) error {
-	return r.await(func() bool { return earlier.state == finished }, Wait{Cause: cause, Calls: []int{earlier.index}})
+func (p *preparer) awaitCallLocked(r, earlier *record, cause Cause) error {
+	return p.awaitLocked(r, func() bool { return earlier.state == finished }, Wait{Cause: cause, Calls: []int{earlier.index}})
 }
 
-// await holds up preparation until done is true or the call halts. It needs b.mu.
-func (r *record) await(done func() bool, why ...Wait) error {
+// awaitLocked parks r until done is true or r halts. Meanwhile it prepares the
+// later calls that need not wait for r.
+func (p *preparer) awaitLocked(r *record, done func() bool, why ...Wait) error {
 	if done() {
 		return nil
 	}
-	r.batch.folder = lastFolder{}
-	r.emit(EventWaiting, nil, why...)
+	r.emitLocked(EventWaiting, nil, why...)
+	p.parked = r
+	defer func() { p.parked = nil }()
+	settling := len(why) > 0 && why[0].Cause == CauseSettle
 	for !done() {
-		if err := r.halted(); err != nil {
+		if err := r.haltedLocked(); err != nil {
 			return err
 		}
-		r.batch.progress.Wait()
+		if !p.scoutLocked(r, settling) {
+			p.batch.changed.Wait()
+		}
 	}
-	r.emit(EventPreparing, nil)
-	return r.halted()
+	r.emitLocked(EventPreparing, nil)
+	return r.haltedLocked()
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/toolbatch/toolbatch/batch"
 	"github.com/toolbatch/toolbatch/pathlock"
+	"github.com/toolbatch/toolbatch/preflight"
 )
 
 func TestNothingStartsOnAnEndedContext(t *testing.T) {
@@ -61,14 +62,14 @@ func TestAToolsOwnCanceledErrorLeavesItsSiblingAlone(t *testing.T) {
 	})
 }
 
-func TestAStartedWriteKeepsALiveContextWhileOthersEndAtOnce(t *testing.T) {
+func TestAStartedRemoteWriteKeepsALiveContextWhileOthersEndAtOnce(t *testing.T) {
 	inBubble(t, func(t *testing.T, r *rig) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		r.On("write").Takes(3 * time.Second)
 		r.On("read").Takes(3 * time.Second)
 		r.On("deaf").Takes(3 * time.Second).IgnoreCancel()
-		results := r.executor(batch.Options{Policy: batch.Paths}).Run(ctx,
+		results := r.executor(batch.Options{Policy: batch.Paths, Resolver: preflight.Resolve}).Run(ctx,
 			[]batch.Call{edit("write", "a"), read("read", "b"), read("deaf", "c"), read("behind", "a")})
 		assert.Equal(t, []string{"succeeded", "failed", "succeeded", "canceled"}, statuses(results))
 		assert.ErrorIs(t, results[1].Err, context.DeadlineExceeded)
@@ -77,7 +78,7 @@ func TestAStartedWriteKeepsALiveContextWhileOthersEndAtOnce(t *testing.T) {
 
 func TestAnAbandonedCallFreesItsSlotButKeepsItsLock(t *testing.T) {
 	inBubble(t, func(t *testing.T, r *rig) {
-		exec := r.executor(batch.Options{Limit: 1})
+		exec := r.executor(batch.Options{Limit: 1, Resolver: preflight.Resolve})
 		ctx, cancel := context.WithCancel(t.Context())
 		var ended time.Time
 		stuck := make(chan struct{})

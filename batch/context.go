@@ -2,25 +2,35 @@ package batch
 
 import (
 	"context"
+	"encoding/json"
 	"sync/atomic"
+
+	"github.com/toolbatch/toolbatch/internal/ledger"
 )
 
-// A frame is the context of one hook or tool. It lets go of the call when that
+// A frame is the context of one hook, tool or prompt. It lets go of the call when that
 // returns, so a context that the host keeps holds no record and grants nothing.
 type frame struct {
 	context.Context
 	position Position
-	exec     *Executor
-	running  bool
-	inBefore bool
-	owner    atomic.Pointer[record]
+	exec     *Executor       // nil under Detach
+	account  *ledger.Account // what the call shows of files; nil under Detach
+	inBefore bool            // it is a Before hook's, or nested in one
+	inTurn   bool            // it is a hook's or a prompt's, or nested in one
+	asking   bool            // it is a hook's or a prompt's own
+
+	owner     atomic.Pointer[record]
+	execution atomic.Pointer[execution] // nil in Before
 }
 
 type frameKey struct{}
 
 func (f *frame) Value(key any) any {
-	if key == (frameKey{}) {
+	switch key.(type) {
+	case frameKey:
 		return f
+	case ledger.Key:
+		return f.account
 	}
 	return f.Context.Value(key)
 }
@@ -30,14 +40,24 @@ func frameOf(ctx context.Context) *frame {
 	return f
 }
 
-func (r *record) newFrame(ctx context.Context, running bool) *frame {
-	f := &frame{Context: ctx, position: r.position(), exec: r.batch.exec, running: running, inBefore: !running || r.batch.inBefore}
+// newFrame returns the context for the dispatcher of x, or for Before if x is nil.
+func (r *record) newFrame(ctx context.Context, x *execution) *frame {
+	b := r.batch
+	f := &frame{
+		Context: ctx, position: r.position(), exec: b.exec, account: &ledger.Account{Ledger: b.seen},
+		inBefore: x == nil || b.inBefore, inTurn: x == nil || b.inTurn, asking: x == nil,
+	}
 	f.owner.Store(r)
+	f.execution.Store(x)
 	return f
 }
 
-func (f *frame) close() { f.owner.Store(nil) }
+func (f *frame) close() {
+	f.owner.Store(nil)
+	f.execution.Store(nil)
+}
 
+// record returns the call of a frame that is open, or else nil.
 func (f *frame) record() *record {
 	if f == nil {
 		return nil
@@ -45,34 +65,22 @@ func (f *frame) record() *record {
 	return f.owner.Load()
 }
 
-// nest ties a new batch to the call whose context it was begun with.
-func (b *Batch) nest(f *frame) {
+// run returns the running call of a frame that is open, or else nil.
+func (f *frame) run() *execution {
 	if f == nil {
-		return
+		return nil
 	}
-	b.parent, b.inBefore = f.position, f.inBefore
-	r := f.record()
-	if r == nil {
-		return
-	}
-	b.hold = r.batch.hold
-	if f.running {
-		if r.hold != nil {
-			b.hold = r.hold
-		}
-		b.caller = r
-		r.lendSlot()
-	}
+	return f.execution.Load()
 }
 
 // A Binding is what preparation found out about a call.
 type Binding struct {
-	// Access has the call's kind and its resolved, absolute paths. A tool should
-	// open these, which are the ones that were approved and locked. Do not change the slices.
+	// Access has the kind that was declared, even if the call is scheduled as a
+	// barrier, and every declared path, resolved and absolute. A tool should open
+	// these, which are the ones that were approved and locked. Do not change the slices.
 	//
-	// If a path leads to no certain place, the kind is KindBarrier and that path is
-	// only a guess. A call that names no path has none here, so a permission check
-	// must look at the kind as well.
+	// A path that leads to no certain place is cleaned first, and Why says so. A call
+	// that names no path has none here, so a permission check must look at the kind too.
 	Access
 	Position
 	// Root is the executor's resolved root.
@@ -80,6 +88,8 @@ type Binding struct {
 	// Running is true in the dispatcher and Options.After, where the call holds
 	// its locks, and false in Options.Before.
 	Running bool
+	// Resumed is what the tool saved when this call last paused. See [ErrPause].
+	Resumed json.RawMessage
 }
 
 // Bound returns the binding of call, given the context that a hook or the
@@ -92,12 +102,13 @@ func Bound(ctx context.Context, call Call) (Binding, bool) {
 		return Binding{}, false
 	}
 	r.batch.mu.Lock()
-	bound, access := r.call, r.Access
+	bound := r.call
+	binding := Binding{Access: r.Access, Position: f.position, Root: f.exec.opts.Root, Running: f.run() != nil, Resumed: r.resumed}
 	r.batch.mu.Unlock()
 	if !bound.equal(call) {
 		return Binding{}, false
 	}
-	return Binding{Access: access, Position: f.position, Root: f.exec.opts.Root, Running: f.running}, true
+	return binding, true
 }
 
 // ExecutorOf returns the executor that passed ctx to a hook or a tool, or nil.
@@ -111,7 +122,7 @@ func ExecutorOf(ctx context.Context) *Executor {
 
 // InBefore reports whether ctx comes from Options.Before, directly or through
 // nested batches. The model never sees what is read with such a context, say to
-// preview a diff, so a tool that tracks what the model has seen must leave it out.
+// preview a diff.
 func InBefore(ctx context.Context) bool {
 	f := frameOf(ctx)
 	return f != nil && f.inBefore

@@ -9,14 +9,13 @@ import (
 // Started tells the executor that the delegate which was given ctx goes on
 // working after its dispatcher returns. Later reads, writes and barriers of the
 // batch wait until settled is called; delegates, controls and Finish do not. A
-// delegate that changes nothing has no need to call Started.
+// delegate that changes nothing has no need to call Started. See also Access.Background.
 //
 // Call settled when the work has ended, failed or not. Further calls of it do
 // nothing, and neither does Started outside a running delegate or barrier.
 func Started(ctx context.Context) (settled func()) {
-	f := frameOf(ctx)
-	r := f.record()
-	if r == nil || !f.running || r.Kind.declared() {
+	r := frameOf(ctx).run()
+	if r == nil || r.Kind == KindControl || !r.fences() {
 		return func() {}
 	}
 	b := r.batch
@@ -24,17 +23,17 @@ func Started(ctx context.Context) (settled func()) {
 	defer b.mu.Unlock()
 	r.unsettled++
 	// The delegate may run for long after the batch, and must not keep its records in memory.
-	exec, event, batch := b.exec, r.event(EventSettled), weak.Make(b)
+	exec, event, batch := b.exec, r.eventLocked(EventSettled), weak.Make(b)
 	return sync.OnceFunc(func() {
 		exec.NewPrompt() // it may have changed any instruction file
 		if exec.events != nil {
-			exec.events.post(event)
+			exec.events.post(event, nil)
 		}
 		if b := batch.Value(); b != nil {
 			b.mu.Lock()
 			defer b.mu.Unlock()
 			b.calls[event.Index].unsettled--
-			b.progress.Broadcast()
+			b.changed.Broadcast()
 		}
 	})
 }
@@ -49,32 +48,4 @@ func Detach(ctx context.Context) context.Context {
 		detached.position = f.position
 	}
 	return detached
-}
-
-// AwaitEarlier makes the delegate that was given ctx wait until every earlier
-// call of its batch has its result. Delegates are dispatched together, so one
-// that returns at once can use it to number its work in source order.
-//
-// It returns ctx.Err() if the batch is canceled first, and nil at once outside
-// a running delegate.
-func AwaitEarlier(ctx context.Context) error {
-	f := frameOf(ctx)
-	r := f.record()
-	if r == nil || !f.running || r.Kind != KindDelegate {
-		return nil
-	}
-	b := r.batch
-	b.mu.Lock()
-	if r.turn == nil && b.leading < r.index {
-		r.turn = make(chan struct{})
-	}
-	turn := r.turn
-	b.mu.Unlock()
-	if turn != nil {
-		select {
-		case <-turn:
-		case <-b.ctx.Done():
-		}
-	}
-	return b.ctx.Err()
 }

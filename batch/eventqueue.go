@@ -21,12 +21,13 @@ type eventQueue struct {
 // A delivery is an event, or a marker whose channel is closed when its turn comes.
 type delivery struct {
 	event   Event
+	backlog *backlog // has the text of an EventProgress
 	reached chan struct{}
 }
 
-func (q *eventQueue) post(event Event) {
+func (q *eventQueue) post(event Event, text *backlog) {
 	event.Time = time.Now()
-	q.push(delivery{event: event})
+	q.push(delivery{event: event, backlog: text})
 }
 
 func (q *eventQueue) push(d delivery) {
@@ -45,7 +46,8 @@ func (q *eventQueue) take(used []delivery) []delivery {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	taken := q.waiting
-	if q.waiting, q.draining = used[:0], len(taken) > 0; !q.draining {
+	q.waiting, q.draining = used[:0], len(taken) > 0
+	if !q.draining {
 		q.waiting = nil // an idle executor keeps no buffer
 	}
 	return taken
@@ -62,18 +64,24 @@ func (q *eventQueue) drain(taken []delivery) {
 	}()
 	for buffer := taken; ; {
 		if len(taken) == 0 {
-			if buffer = q.take(buffer); len(buffer) == 0 {
+			buffer = q.take(buffer)
+			if len(buffer) == 0 {
 				returned = true
 				return
 			}
 			taken = buffer
 		}
-		if next := &taken[0]; next.reached != nil {
-			close(next.reached)
-		} else {
-			q.handle(next.event)
-		}
+		q.deliver(&taken[0])
 		taken = taken[1:]
+	}
+}
+
+func (q *eventQueue) deliver(d *delivery) {
+	switch {
+	case d.reached != nil:
+		close(d.reached)
+	case d.backlog == nil || d.backlog.fill(&d.event):
+		q.handle(d.event)
 	}
 }
 

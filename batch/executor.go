@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"strings"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/toolbatch/toolbatch/internal/ledger"
 	"github.com/toolbatch/toolbatch/pathlock"
 	"github.com/toolbatch/toolbatch/preflight"
 )
@@ -17,56 +18,88 @@ import (
 // An Executor runs the batches of one agent. It is cheap to make, owns no
 // goroutine while idle, needs no closing, and is safe for concurrent use.
 type Executor struct {
+	*team
 	dispatch Dispatcher
 	opts     Options
-	rootKey  string // without a final slash, so "/" is empty
-	events   *eventQueue
-	loader   atomic.Pointer[preflight.Loader] // the default is made when a sink first needs it
+	limiter  Limiter
+	seen     ledger.Ledger // what the agent's model has seen of files
+	grant    *grant        // nil unless the executor is a fork
+}
+
+// A team is what an executor shares with its forks.
+type team struct {
+	roots   roots
+	prompts *turn
+	events  *eventQueue                      // nil without a handler
+	loader  atomic.Pointer[preflight.Loader] // the default is made when a sink first needs it
 }
 
 // New returns an executor that runs calls through dispatch. opts may be nil.
-// New fails only on invalid options or a Root that cannot be resolved; the root
+// New fails only on invalid options or a root that cannot be resolved; a root
 // need not exist.
 func New(dispatch Dispatcher, opts *Options) (*Executor, error) {
 	if dispatch == nil {
 		return nil, errors.New("batch: the dispatcher is nil")
 	}
-	e := &Executor{dispatch: dispatch}
+	var o Options
 	if opts != nil {
-		e.opts = *opts
+		o = *opts
 	}
-	o := &e.opts
 	if err := o.validate(); err != nil {
 		return nil, fmt.Errorf("batch: %w", err)
 	}
 	o.setDefaults()
-	if o.Wrap != nil {
-		e.dispatch = o.Wrap(dispatch)
-	}
-	if o.Resolver == nil {
-		var err error
-		if o.Root, err = preflight.ResolveRoot(o.Root); err != nil {
-			return nil, fmt.Errorf("batch: root: %w", err)
-		}
-	}
-	if o.Tools = maps.Clone(o.Tools); o.Tools == nil {
+	o.Tools, o.Roots = maps.Clone(o.Tools), slices.Clone(o.Roots)
+	if o.Tools == nil {
 		o.Tools = DefaultTools()
 	}
-	if o.Limiter == nil {
-		o.Limiter = semaphore.NewWeighted(int64(o.Limit))
+	if err := o.resolveRoots(); err != nil {
+		return nil, fmt.Errorf("batch: root: %w", err)
 	}
-	if o.OnEvent != nil {
-		e.events = &eventQueue{handle: o.OnEvent}
-	}
-	e.rootKey = strings.TrimRight(preflight.Key(o.Root), "/")
+	t := &team{roots: newRoots(&o), prompts: newTurn(nil)}
 	if o.Sink != nil && o.Instructions != nil {
 		theirs := o.Instructions.Root().Name
-		if !pathlock.Conflict([]pathlock.Claim{{Path: preflight.Key(theirs)}}, []pathlock.Claim{{Path: e.rootKey, Write: true}}) {
+		if !pathlock.Conflict([]pathlock.Claim{{Path: preflight.Key(theirs)}}, []pathlock.Claim{{Path: t.roots[0], Write: true}}) {
 			return nil, fmt.Errorf("batch: Instructions is a loader for %q, which has no file of the root %q", theirs, o.Root)
 		}
 	}
-	e.loader.Store(o.Instructions)
-	return e, nil
+	if o.OnEvent != nil {
+		t.events = &eventQueue{handle: o.OnEvent}
+	}
+	t.loader.Store(o.Instructions)
+	return t.newExecutor(dispatch, o), nil
+}
+
+func (o *Options) resolveRoots() (err error) {
+	if o.Resolver != nil {
+		return nil
+	}
+	for i, dir := range o.Roots {
+		o.Roots[i], err = preflight.ResolveRoot(dir)
+		if err != nil {
+			return err
+		}
+	}
+	o.Root, err = preflight.ResolveRoot(o.Root)
+	return err
+}
+
+func (t *team) newExecutor(dispatch Dispatcher, o Options) *Executor {
+	e := &Executor{team: t, dispatch: dispatch, opts: o, limiter: o.Limiter}
+	if o.Wrap != nil {
+		e.dispatch = o.Wrap(dispatch)
+	}
+	if e.limiter == nil {
+		e.limiter = semaphore.NewWeighted(int64(o.Limit))
+	}
+	return e
+}
+
+// Options returns a copy of the executor's options, with the defaults filled in and the roots resolved.
+func (e *Executor) Options() Options {
+	o := e.opts
+	o.Tools, o.Roots = maps.Clone(o.Tools), slices.Clone(o.Roots)
+	return o
 }
 
 // Run runs the calls of a whole response and returns one result for each, in
@@ -74,8 +107,7 @@ func New(dispatch Dispatcher, opts *Options) (*Executor, error) {
 // [Batch.Finish] with no error.
 func (e *Executor) Run(ctx context.Context, calls []Call) []Result {
 	b := e.Begin(ctx)
-	b.add(calls, true)
-	return b.Finish(nil)
+	return b.finish(b.newRecords(calls), nil)
 }
 
 // NewPrompt forgets the cached instruction files, so that changes made outside

@@ -13,9 +13,9 @@ import (
 // A Step is the forecast for one call.
 type Step struct {
 	Call Call
-	// Access has resolved paths.
+	// Access has resolved paths, and the Kind by which the call is scheduled.
 	Access Access
-	// Unknown reports that the name is not in Options.Tools, which makes the call a barrier.
+	// Unknown reports that the name has no declaration in Options.Tools, which makes the call a barrier.
 	Unknown bool
 	// Waits says which earlier calls this one waits for, and why.
 	Waits []Wait
@@ -32,37 +32,42 @@ func (e *Executor) Plan(ctx context.Context, calls []Call) []Step {
 	steps := make([]Step, len(calls))
 	plan := planner{exec: e, explain: true}
 	for i, call := range calls {
-		_, known := e.opts.Tools[call.Name]
 		step := &steps[i]
-		*step = Step{Call: call, Unknown: !known}
+		*step = Step{Call: call, Unknown: e.opts.Tools[call.Name] == nil}
 		if i >= e.opts.MaxCalls {
 			step.Err = e.tooManyCalls()
 			continue
 		}
-		var f footprint
-		if f, step.Err = e.foresee(ctx, call); step.Err == nil || e.opts.SkipAfterFailure {
+		f, err := e.foresee(ctx, call)
+		step.Err = err
+		if err == nil || e.opts.SkipAfterFailure {
 			n := &node{index: i}
 			plan.add(n, &f)
-			step.Access, step.Waits = f.Access, n.reasons()
+			step.Access, step.Waits = f.scheduled(), n.reasons()
 		}
 	}
 	return steps
 }
 
-func (e *Executor) foresee(ctx context.Context, call Call) (f footprint, err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = newPanicError(value)
+// foresee returns the footprint that call would have now. After an error that is
+// the zero footprint, which conflicts with everything.
+func (e *Executor) foresee(ctx context.Context, call Call) (footprint, error) {
+	var f footprint
+	err := contain(func() error {
+		declared, err := e.declare(call)
+		if err != nil {
+			return err
 		}
-	}()
-	access, err := e.declare(call)
+		f, err = e.resolve(ctx, declared)
+		if err != nil && !errors.Is(err, preflight.ErrUnresolved) {
+			return err
+		}
+		return f.check()
+	})
 	if err != nil {
-		return f, err
+		return footprint{}, err
 	}
-	if f, err = e.resolve(ctx, access, new(lastFolder)); errors.Is(err, preflight.ErrUnresolved) {
-		return f, nil
-	}
-	return f, err
+	return f, nil
 }
 
 // String describes the step on one line. Text from the model is quoted, so the
@@ -73,13 +78,21 @@ func (s Step) String() string {
 		return fmt.Sprintf("%s: rejected: %q", name, s.Err)
 	}
 	line := name + ": " + s.Access.Kind.String()
-	if s.Access.Search {
+	if s.Access.Search && s.Access.Kind != KindBarrier {
 		line += " (search)"
+	}
+	if s.Access.Apart {
+		line += " (apart)"
+	}
+	if s.Access.ReadOnly {
+		line += " (read-only)"
 	}
 	if s.Unknown {
 		line += " (unknown tool)"
+	} else if s.Access.Why != "" {
+		line += " (" + strconv.Quote(s.Access.Why) + ")"
 	}
-	for _, path := range s.Access.Paths() {
+	for _, path := range append(s.Access.Paths(), s.Access.Resources...) {
 		line += " " + strconv.Quote(path)
 	}
 	if len(s.Waits) == 0 {

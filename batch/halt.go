@@ -7,11 +7,12 @@ import (
 	"time"
 )
 
-// Stop ends the batch after the call that ctx was given to, from a hook or a
-// tool: the user said no, or a "done" tool ran. That call and earlier ones go
+// Stop ends the batch after the call that ctx was given to, from a hook, a prompt
+// or a tool: the user said no, or a "done" tool ran. That call and earlier ones go
 // on. Later calls that have not started are skipped, with an error that wraps
-// [ErrStopped] and cause, which may be nil. To be sure that none has started,
-// stop from Options.Before or from a barrier.
+// [ErrStopped] and cause, which may be nil. Those that have started get that error
+// from [Ask]. To be sure that none has started, stop from Options.Before or from
+// a tool that is not declared.
 //
 // Stop does nothing if the hook or tool has returned, or if ctx is not a call's.
 func Stop(ctx context.Context, cause error) {
@@ -25,27 +26,43 @@ func Stop(ctx context.Context, cause error) {
 	}
 	r.batch.mu.Lock()
 	defer r.batch.mu.Unlock()
-	r.batch.stop(r.index, err)
+	r.batch.stopLocked(r.index, err)
 }
 
-func (b *Batch) stop(after int, err error) {
-	if b.stopErr == nil || after < b.stopAfter {
-		b.stopAfter, b.stopErr = after, err
-		b.sweep()
+func (b *Batch) stopLocked(after int, err error) {
+	if b.stopErr != nil && after >= b.stopAfter {
+		return
+	}
+	b.stopAfter, b.stopErr = after, err
+	b.journal.Load().note(entry{Type: entryStop, Index: after + 1, err: err})
+	b.skipPausedLocked()
+	b.sweepLocked()
+}
+
+// skipPausedLocked skips the paused calls that a stop has passed since. They will
+// never run, so the host must not be left to seek approval for them.
+func (b *Batch) skipPausedLocked() {
+	if b.marks&markPaused == 0 {
+		return
+	}
+	for _, r := range b.calls[b.stopAfter+1:] {
+		if r.state == finished && r.result.Status == StatusPaused {
+			r.result = Result{Call: r.call, Status: StatusSkipped, Err: b.stopErr}
+		}
 	}
 }
 
-func (r *record) stopped() bool { return r.batch.stopErr != nil && r.index > r.batch.stopAfter }
+func (r *record) stoppedLocked() bool { return r.batch.stopErr != nil && r.index > r.batch.stopAfter }
 
-// halted returns why the call must not start, or nil. It asks the context
-// itself, because the sweep that follows a cancellation runs a little later.
-func (r *record) halted() error {
-	if r.stopped() {
+// haltedLocked returns why the call must not start, or go on after a prompt, or nil.
+// It asks the context itself, because the sweep after a cancellation runs a little later.
+func (r *record) haltedLocked() error {
+	if r.stoppedLocked() {
 		return r.batch.stopErr
 	}
 	err := r.batch.ctx.Err()
 	if err == nil {
-		return nil
+		return r.expired
 	}
 	if cause := context.Cause(r.batch.ctx); !errors.Is(err, cause) {
 		return fmt.Errorf("not run: %w: %w", err, cause)
@@ -53,55 +70,79 @@ func (r *record) halted() error {
 	return fmt.Errorf("not run: %w", err)
 }
 
-// sweep finishes the halted calls that are on no goroutine, and gives those
-// that are a grace period in which to finish themselves.
-func (b *Batch) sweep() {
-	for _, r := range b.calls[b.leading:] {
-		err := r.halted()
-		switch {
-		case err == nil || r.state == finished:
-		case r.state == queued || r.state == planned:
-			r.refuse(err)
-		case r.state == running && b.ctx.Err() == nil:
-			// Only a cancellation hurries a running call.
-		case r.grace == nil:
-			r.grace = time.AfterFunc(b.exec.opts.Grace, r.abandon)
-			if r.interrupt != nil {
-				r.interrupt(err)
-			}
-		}
+// sweepLocked deals with the calls that a stop or a cancellation has halted.
+func (b *Batch) sweepLocked() {
+	for _, r := range b.calls[b.finished.next:] {
+		r.haltLocked()
 	}
-	b.progress.Broadcast()
+	b.changed.Broadcast()
 }
 
-// abandon takes b.mu. The call frees its slot, but keeps its locks until it really returns.
-func (r *record) abandon() {
-	r.retireSlot()
+// haltLocked finishes a halted call if none of the host's code is running for it.
+// Otherwise it interrupts that code, and allows it Grace in which to return.
+func (r *record) haltLocked() {
 	b := r.batch
+	err := r.haltedLocked()
+	if err == nil || r.state == finished {
+		return
+	}
+	if r.state == queued || r.state == planned || r == b.prep.parked {
+		r.refuseLocked(err)
+		return
+	}
+	if r.interrupt != nil {
+		r.interrupt(err)
+	}
+	// A stop closes a running call's prompt, but leaves the call all the time that it needs.
+	onlyStopped := r.state >= running && b.ctx.Err() == nil && r.expired == nil
+	if r.grace == nil && !onlyStopped {
+		r.grace = time.AfterFunc(b.exec.opts.Grace, r.abandon)
+	}
+}
+
+// abandon gives up on a call whose Grace has ended. The call frees its slot, but
+// keeps its locks until it really returns.
+func (r *record) abandon() {
+	b := r.batch
+	b.mu.Lock()
+	x := r.run
+	b.mu.Unlock()
+	if x != nil {
+		x.slot.retire()
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if r.state == finished {
 		return
 	}
 	b.abandoning = true
-	if r.status.Ran() {
-		r.finish(r.status, r.output, r.err)
-		return
+	switch r.state {
+	case returned:
+		r.finishLocked(r.result) // only a slow Locker or journal is left
+	case acquiring:
+		r.refuseLocked(nil) // it is halted, so it is certain not to run
+	default:
+		err := r.abandonedLocked()
+		if r.state == running && r.run.cancel != nil {
+			r.run.cancel(err)
+		}
+		if r.dropTurn != nil {
+			r.dropTurn() // or a dialog that nobody will answer would block every later batch
+		}
+		r.finishLocked(Result{Call: r.call, Status: StatusAbandoned, Err: err})
 	}
-	if r.state == acquiring {
-		r.refuse(nil) // it is halted, so it is certain not to run
-		return
-	}
-	cause, what := b.ctx.Err(), "outcome unknown: the tool"
+}
+
+func (r *record) abandonedLocked() error {
+	b := r.batch
+	what, when, cause := "outcome unknown: the tool", "the batch ended", b.ctx.Err()
 	if r.state == preparing {
 		what = "not run: a hook"
 	}
-	if cause == nil {
+	if r.expired != nil {
+		when, cause = "it was canceled", r.expired
+	} else if cause == nil {
 		cause = b.stopErr
 	}
-	err := fmt.Errorf("abandoned, %s had not returned %v after the batch ended: %w", what, b.exec.opts.Grace, cause)
-	if r.cancel != nil {
-		r.cancel(err)
-	}
-	r.finish(StatusAbandoned, Output{}, err)
+	return fmt.Errorf("abandoned, %s had not returned %v after %s: %w", what, b.exec.opts.Grace, when, cause)
 }

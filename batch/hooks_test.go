@@ -284,7 +284,9 @@ func TestBeforeSeesTheLikelyTargetOfAnUnresolvedPath(t *testing.T) {
 			bound, _ = batch.Bound(ctx, *call)
 			return nil
 		}}, edit("edit", "missing/../innocent"))
-		assert.Equal(t, batch.Access{Kind: batch.KindBarrier, Writes: []string{r.path("secret")}}, bound.Access)
+		assert.Equal(t, batch.KindWrite, bound.Kind)
+		assert.Equal(t, []string{r.path("secret")}, bound.Writes)
+		assert.Contains(t, bound.Why, "no certain place")
 	})
 }
 

@@ -50,9 +50,9 @@ func (e *Executor) needLoader() (*preflight.Loader, error) {
 	return e.loader.Load(), nil
 }
 
-// apply gives the sink the instructions for each file of an allowed call.
-func (s *rules) apply(r *record) error {
-	if s == nil || !r.Kind.declared() {
+// applyRules gives the sink the instructions for each file of an allowed call.
+func (p *preparer) applyRules(r *record) error {
+	if !r.order.bounded() || len(r.targets) == 0 {
 		return nil
 	}
 	loader, err := r.batch.exec.needLoader()
@@ -61,14 +61,14 @@ func (s *rules) apply(r *record) error {
 	}
 	for _, t := range r.targets {
 		if t.write || !r.Search {
-			if err := s.update(r, loader, t); err != nil {
+			if err := p.updateRules(r, loader, t); err != nil {
 				return err
 			}
 		}
 	}
 	for _, t := range r.targets {
 		if t.write {
-			s.noteWrite(r, t, t.HardLinked || depends.Affects(loader, t.key))
+			p.rules.noteWrite(r, t, t.HardLinked || depends.Affects(loader, t.key))
 		}
 	}
 	return nil
@@ -84,8 +84,9 @@ func (s *rules) noteWrite(r *record, t target, affects bool) {
 	s.last[t.key] = r
 }
 
-func (s *rules) update(r *record, loader *preflight.Loader, t target) error {
-	if err := r.awaitWrites(s.appendWritesAt(s.writes, parentName(t.key))); err != nil {
+func (p *preparer) updateRules(r *record, loader *preflight.Loader, t target) error {
+	s := p.rules
+	if err := p.awaitWrites(r, s.appendWritesAt(s.writes, parentName(t.key))); err != nil {
 		return err
 	}
 	s.writes = s.writes[:0]
@@ -102,7 +103,7 @@ func (s *rules) update(r *record, loader *preflight.Loader, t target) error {
 		if len(writes) == 0 {
 			return s.deliver(r, found, loadErr)
 		}
-		if err := r.awaitWrites(writes); err != nil {
+		if err := p.awaitWrites(r, writes); err != nil {
 			return err
 		}
 		seen = append(seen, writes...)
@@ -119,15 +120,18 @@ func (s *rules) appendWritesAt(writes []*record, key string) []*record {
 	return writes
 }
 
-func (r *record) awaitWrites(writes []*record) error {
+func (p *preparer) awaitWrites(r *record, writes []*record) error {
 	if len(writes) == 0 {
 		return nil
 	}
 	r.batch.mu.Lock()
 	defer r.batch.mu.Unlock()
 	for _, write := range writes {
-		if err := r.awaitCall(write, CauseInstructions); err != nil {
+		if err := p.awaitCallLocked(r, write, CauseInstructions); err != nil {
 			return err
+		}
+		if write.result.Status == StatusPaused {
+			return errEarlierPaused // the rules that a plain loop would show are not written yet
 		}
 	}
 	return nil
@@ -135,9 +139,9 @@ func (r *record) awaitWrites(writes []*record) error {
 
 func (s *rules) deliver(r *record, found *preflight.Instructions, loadErr error) error {
 	r.batch.mu.Lock()
-	err := r.blocked()
+	err := r.blockedLocked()
 	if err == nil && loadErr != nil {
-		r.emit(EventWarning, loadErr)
+		r.emitLocked(EventWarning, loadErr)
 	}
 	r.batch.mu.Unlock()
 	if err == nil && found != nil {
@@ -152,7 +156,7 @@ func (e *Executor) outdateInstructions(f *footprint) {
 	if loader == nil {
 		return
 	}
-	if !f.Kind.declared() {
+	if f.fences() {
 		loader.Reset()
 		return
 	}

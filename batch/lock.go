@@ -4,151 +4,158 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
-	"sync/atomic"
+	"sync"
+	"time"
 
 	"github.com/toolbatch/toolbatch/pathlock"
 )
 
-// A hold is the locks of a running call. Calls nested under it exclude each other
-// through its own mutex, and keep it alive if they outlast the call. A nil hold
-// is no locks.
-type hold struct {
-	claims []pathlock.Claim
-	lease  pathlock.Lease
-	outer  *hold
-	users  atomic.Int32
-	inner  atomic.Pointer[nest]
+var errLostWhileRunning = fmt.Errorf("%w while the call ran, so others may have used its files meanwhile", pathlock.ErrLost)
+
+// locks is what a call has of its paths or resources. It gives them up during Ask,
+// so one call may have several holds, one after another.
+type locks struct {
+	mu       sync.Mutex // guards the rest
+	hold     *hold      // the latest, which may have been released
+	held     bool
+	retired  bool
+	lost     bool                    // a hold was lost before its release
+	cancel   context.CancelCauseFunc // ends the running call if that happens
+	released chan struct{}           // ends the goroutine that watches for it
 }
 
-// A nest is what a hold needs once a call is nested under it.
-type nest struct {
-	mutex  pathlock.PathMutex
-	writes map[string]bool // the mode of each held path, without a final slash
+// lock waits for the locks of a read or a write.
+func (x *execution) lock() error {
+	if !x.Kind.bounded() || x.hasBriefLock() || len(x.targets)+len(x.Resources) == 0 {
+		return nil
+	}
+	timeout := x.batch.exec.opts.LockTimeout
+	h, err := x.takeHold(x.batch.exec.roots.claims(&x.footprint), timeout, true)
+	switch {
+	case errors.Is(err, ErrLockTimeout):
+		return fmt.Errorf("not run: %w on %s after %v; another call is still using it", err, x.describe(), timeout)
+	case err != nil:
+		return fmt.Errorf("not run: could not lock %s: %w", x.describe(), err)
+	}
+	x.locks.keep(h)
+	return nil
 }
 
-func (h *hold) nest() *nest {
-	if h.inner.Load() == nil {
-		n := &nest{writes: make(map[string]bool, len(h.claims))}
-		for _, claim := range h.claims {
-			path := strings.TrimSuffix(claim.Path, "/")
-			n.writes[path] = n.writes[path] || claim.Write
-		}
-		h.inner.CompareAndSwap(nil, n)
-	}
-	return h.inner.Load()
-}
-
-func (n *nest) covers(claim pathlock.Claim) bool {
-	for path := claim.Path; ; path = parentName(path) {
-		if write, held := n.writes[path]; held && (write || !claim.Write) {
-			return true
-		}
-		if path == "" {
-			return false
-		}
-	}
-}
-
-// lock waits for the call's locks.
-func (r *record) lock() (*hold, error) {
-	e := r.batch.exec
-	if !r.Kind.declared() || len(r.targets) == 0 {
-		return nil, nil
-	}
-	claims := e.claims(&r.footprint)
-	h := &hold{claims: claims, outer: r.batch.hold.retain()}
-	locker := e.opts.Locker
-	if h.outer != nil {
-		locker = &h.outer.nest().mutex
-	}
-	var err error
-	if h.lease, err = r.acquire(locker, claims); err != nil {
-		h.outer.release()
-		return nil, err
-	}
+// takeHold waits at most timeout for claims. Under a call that holds locks, it asks
+// that call's own mutex, and not the executor's Locker.
+func (x *execution) takeHold(claims []pathlock.Claim, timeout time.Duration, announce bool) (*hold, error) {
+	h := &hold{claims: claims, outer: x.batch.hold().retain()}
 	h.users.Store(1)
-	return h, nil
-}
-
-func (r *record) acquire(locker pathlock.Locker, claims []pathlock.Claim) (pathlock.Lease, error) {
-	// The usual case needs no timer.
+	locker := x.batch.exec.opts.Locker
+	if h.outer != nil {
+		locker = &h.outer.inside().mutex
+	}
 	if mutex, ok := locker.(*pathlock.PathMutex); ok {
+		// A lock that is free needs no event and no timer.
 		if lease, ok := mutex.TryAcquire(claims...); ok {
-			return lease, nil
+			h.lease = lease
+			return h, nil
 		}
 	}
-	timeout := r.batch.exec.opts.LockTimeout
-	ctx := r.beginWait(Wait{Cause: CauseLock, Path: r.targets[0].Name})
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, ErrLockTimeout)
+	if announce {
+		x.announce(EventWaiting, Wait{Cause: CauseLock, Path: append(x.names(), x.batch.exec.opts.Root)[0]})
+	}
+	ctx, cancel := context.WithTimeoutCause(x.waitContext(), timeout, ErrLockTimeout)
 	defer cancel()
 	lease, err := locker.Acquire(ctx, claims...)
-	switch {
-	case err == nil:
-		return lease, nil
-	case errors.Is(context.Cause(ctx), ErrLockTimeout):
-		return nil, fmt.Errorf("not run: %w on %s after %v; another call is still using it", ErrLockTimeout, r.describe(), timeout)
+	if err == nil {
+		h.lease = lease
+		return h, nil
 	}
-	return nil, fmt.Errorf("not run: could not lock %s: %w", r.describe(), err)
+	h.outer.release()
+	if errors.Is(context.Cause(ctx), ErrLockTimeout) {
+		return nil, ErrLockTimeout
+	}
+	return nil, err
 }
 
-// describe names a footprint's paths in an error.
-func (f *footprint) describe() string {
-	const most = 5
-	paths := f.Paths()
-	switch {
-	case len(paths) == 1:
-		return fmt.Sprintf("%q", paths[0])
-	case len(paths) > most:
-		return fmt.Sprintf("%q and %d more", paths[:most], len(paths)-most)
+func (l *locks) keep(h *hold) {
+	l.mu.Lock()
+	// An Ask on a goroutine of the tool's can get its locks back after the tool has returned.
+	retired := l.retired
+	if !retired {
+		l.hold, l.held = h, true
+		l.watchLocked()
 	}
-	return fmt.Sprintf("%q", paths)
+	l.mu.Unlock()
+	if retired {
+		h.release()
+	}
 }
 
-// retain returns the innermost of h and the holds around it that is still held,
-// and keeps it so until release.
-func (h *hold) retain() *hold {
-	for ; h != nil; h = h.outer {
-		for users := h.users.Load(); users > 0; users = h.users.Load() {
-			if h.users.CompareAndSwap(users, users+1) {
-				return h
-			}
+func (l *locks) latest() *hold {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.hold
+}
+
+func (l *locks) canBeLost() bool { return l.latest().lost() != nil }
+
+func (l *locks) wereLost() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.lostLocked()
+}
+
+func (l *locks) lostLocked() bool {
+	if !l.held {
+		return l.lost
+	}
+	select {
+	case <-l.hold.lost():
+		return true
+	default:
+		return l.lost
+	}
+}
+
+// watch calls cancel if this hold or a later one is lost.
+func (l *locks) watch(cancel context.CancelCauseFunc) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.cancel = cancel
+	l.watchLocked()
+}
+
+func (l *locks) watchLocked() {
+	lost, cancel := l.hold.lost(), l.cancel
+	if lost == nil || cancel == nil {
+		return
+	}
+	released := make(chan struct{})
+	l.released = released
+	go func() {
+		select {
+		case <-lost:
+			cancel(pathlock.ErrLost)
+		case <-released:
 		}
-	}
-	return nil
+	}()
 }
 
-func (h *hold) release() {
-	for ; h != nil && h.users.Add(-1) == 0; h = h.outer {
-		h.lease.Release()
+func (l *locks) release() {
+	l.mu.Lock()
+	h, held := l.hold, l.held
+	l.lost, l.held = l.lostLocked(), false
+	if l.released != nil {
+		close(l.released)
+		l.released = nil
+	}
+	l.mu.Unlock()
+	if held {
+		h.release()
 	}
 }
 
-// lost is that of the outermost lease, the only one that can be lost.
-func (h *hold) lost() <-chan struct{} {
-	if h == nil {
-		return nil
-	}
-	for h.outer != nil {
-		h = h.outer
-	}
-	return h.lease.Lost()
-}
-
-// permits returns an error if a call nested under h could deadlock, or declares more than h covers.
-func (h *hold) permits(e *Executor, f *footprint) error {
-	if h = h.retain(); h == nil {
-		return nil
-	}
-	defer h.release()
-	if f.Kind.manages() {
-		return errors.New("a call that holds locks cannot start or wait for a delegate, which may need them")
-	}
-	for _, claim := range e.claims(f) {
-		if !h.nest().covers(claim) {
-			return fmt.Errorf("a nested call may use only the locks of the call around it, which do not cover a %s of %s",
-				f.Kind, f.describe())
-		}
-	}
-	return nil
+// retire releases the locks for good.
+func (l *locks) retire() {
+	l.mu.Lock()
+	l.retired = true
+	l.mu.Unlock()
+	l.release()
 }

@@ -19,17 +19,22 @@ type Options struct {
 	// Root must be where the tools resolve relative paths. The default is the
 	// working directory. [New] resolves it, once.
 	Root string
+	// Roots are more folders that the tools work in. Each is locked as Root is:
+	// a shell command shares it, and a path above it locks no more than it.
+	Roots []string
 	// Policy decides which calls may overlap. The default is [Segments].
 	Policy Policy
 	// Tools declares how each name is scheduled. Nil means [DefaultTools].
 	// A name that is not in the map is a barrier. New copies the map.
 	Tools map[string]Tool
 
-	// Before runs for each call with valid arguments, in source order, and
-	// never twice at once for one batch. The earlier calls that this one waits
-	// for have finished, and [Bound] gives its resolved paths. An error rejects
-	// the call. Before may change Name and Args; the call is then declared and
-	// resolved again, but Before does not run again.
+	// Before runs for each call with valid arguments, in source order. It never runs
+	// twice at once in an executor, nor while a prompt of [Ask] is open. The earlier
+	// calls that this one waits for have finished, and [Bound] gives its resolved paths.
+	//
+	// An error rejects the call, and [ErrPause] pauses it. Before may change Name and
+	// Args; the call is then declared and resolved again, but Before does not run
+	// again. It can hand the tool a value, or answer the call, with [Intercept].
 	Before func(context.Context, *Call) error
 	// After runs when the dispatcher has returned, with the same context and
 	// before any call that waits for this one. It may change Output and Err, and
@@ -54,6 +59,14 @@ type Options struct {
 	SkipAfterFailure bool
 	// Grace is how long a canceled call or hook may take to return. The default is 5 s.
 	Grace time.Duration
+	// Timeout is how long a call may run before it alone is canceled. Time in a
+	// prompt or in [Idle] does not count. The default is none.
+	Timeout time.Duration
+	// Budget is how many bytes a batch may tell the model: the sum of [Result.Text]
+	// stays within it, plus a note of at most 80 bytes for each call. Small results
+	// stay whole, and large ones share the rest equally. The default is 200,000,
+	// and negative means none.
+	Budget int
 
 	// Limit is the number of calls that the executor runs at once, over all its
 	// batches. The default is 16.
@@ -66,7 +79,9 @@ type Options struct {
 	// LockTimeout is how long a call waits for its locks. The default is a minute.
 	LockTimeout time.Duration
 	// Resolver takes the place of the local disk, for a remote sandbox. Root is
-	// then used as given, so it must be absolute and free of symlinks.
+	// then used as given, so it must be absolute and free of symlinks. A write
+	// that has started keeps a live context for Grace after a cancellation, since
+	// a canceled request may still land.
 	Resolver preflight.Resolver
 
 	// Sink receives the instructions for each file that a call reads or writes,
@@ -82,6 +97,9 @@ type Options struct {
 	MaxCalls int
 	// MaxArgBytes is the size of Args above which a call is rejected. The default is 16 MiB.
 	MaxArgBytes int
+	// MaxJournalBytes is the size past which a journal is neither written nor read.
+	// The default is 256 MiB.
+	MaxJournalBytes int
 }
 
 // A Limiter bounds the number of running calls, each of which takes a weight
@@ -102,6 +120,8 @@ const (
 	// together. Every other call runs alone.
 	Segments Policy = iota
 	// Paths makes a call wait only for the earlier calls that it conflicts with.
+	// Writes to different files then overlap, so it keeps neither the order of their
+	// modification times nor a result that depends on a file which is not declared.
 	Paths
 	// Serial runs one call at a time.
 	Serial
@@ -133,6 +153,8 @@ func (o *Options) validate() error {
 	case o.Limit < 0 || o.MaxCalls < 0 || o.MaxArgBytes < 0 || o.Grace < 0 || o.LockTimeout < 0:
 		return fmt.Errorf("a setting is negative: Limit %d, MaxCalls %d, MaxArgBytes %d, Grace %v, LockTimeout %v",
 			o.Limit, o.MaxCalls, o.MaxArgBytes, o.Grace, o.LockTimeout)
+	case o.Timeout < 0 || o.MaxJournalBytes < 0:
+		return fmt.Errorf("a setting is negative: Timeout %v, MaxJournalBytes %d", o.Timeout, o.MaxJournalBytes)
 	case o.Limit != 0 && o.Limiter != nil:
 		return errors.New("set Limit or Limiter, not both")
 	case o.Resolver != nil && !filepath.IsAbs(o.Root) && !path.IsAbs(o.Root):
@@ -144,7 +166,11 @@ func (o *Options) validate() error {
 }
 
 func (o *Options) setDefaults() {
-	o.Limit = cmp.Or(o.Limit, 16)
+	if o.Limiter == nil {
+		o.Limit = cmp.Or(o.Limit, 16)
+	}
+	o.Budget = cmp.Or(o.Budget, 200_000)
+	o.MaxJournalBytes = cmp.Or(o.MaxJournalBytes, 256<<20)
 	o.Grace = cmp.Or(o.Grace, 5*time.Second)
 	o.LockTimeout = cmp.Or(o.LockTimeout, time.Minute)
 	o.MaxCalls = cmp.Or(o.MaxCalls, 10_000)

@@ -195,17 +195,17 @@ func TestLaterCallsWaitUntilAStartedDelegateSettles(t *testing.T) {
 	})
 }
 
-func TestAwaitEarlierPutsDelegatesInSourceOrder(t *testing.T) {
+func TestBackgroundDelegatesStartInSourceOrder(t *testing.T) {
 	inBubble(t, func(t *testing.T, r *rig) {
 		var order []string
 		for i, id := range []string{"a", "b", "c"} {
 			r.On(id).Takes(time.Duration(3-i) * ms)
-			r.then(id, func(ctx context.Context, _ batch.Call) {
-				assert.NoError(t, batch.AwaitEarlier(ctx))
-				order = append(order, id)
-			})
+			r.then(id, func(context.Context, batch.Call) { order = append(order, id) })
 		}
-		r.run(batch.Options{}, task("a"), task("b"), task("c"))
+		background := func(batch.Call) (batch.Access, error) {
+			return batch.Access{Kind: batch.KindDelegate, Background: true}, nil
+		}
+		r.run(batch.Options{Tools: map[string]batch.Tool{"Task": background}}, task("a"), task("b"), task("c"))
 		assert.Equal(t, []string{"a", "b", "c"}, order)
 	})
 }

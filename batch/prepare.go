@@ -1,211 +1,241 @@
 package batch
 
 import (
-	"bytes"
-	"context"
 	"errors"
 
 	"github.com/toolbatch/toolbatch/preflight"
 )
 
-// Preparation runs on one goroutine for each batch, which takes the calls in
-// source order and exits when it has caught up. The methods here take b.mu
-// themselves, and never hold it while the host's code runs.
+// A preparer takes the calls of a batch in source order, on one goroutine, which
+// exits when it has caught up.
+type preparer struct {
+	batch *Batch
 
-// startPreparing needs b.mu.
-func (b *Batch) startPreparing() {
-	if !b.preparing && b.prepared < len(b.calls) {
-		b.preparing = true
-		go b.prepareAll()
+	// Only that goroutine uses these.
+	rules  *rules    // nil without a sink
+	fences []*record // earlier calls that may change where a path leads, and that it has not waited for
+	// fenceMarks are those of the fences that it has waited for.
+	fenceMarks mark
+	waitedFor  int // awaitAllEarlier has dealt with the calls before this one
+	scout
+
+	// Batch.mu guards these.
+	active bool    // the goroutine is running
+	next   int     // the first call that it has not taken
+	parked *record // the call that is waiting for earlier ones, if any
+}
+
+// wakeLocked tells preparation that there are new calls.
+func (p *preparer) wakeLocked() {
+	if p.active {
+		if p.parked != nil {
+			p.batch.changed.Broadcast() // a new call may be able to pass the parked one
+		}
+	} else if p.next < len(p.batch.calls) {
+		p.active = true
+		go p.prepareAll()
 	}
 }
 
-func (b *Batch) prepareAll() {
+func (p *preparer) prepareAll() {
 	var r *record
 	defer func() {
 		if r == nil {
 			return
 		}
-		// A Goexit cannot be stopped, so a new goroutine takes the rest.
-		r.admit(newPanicError(recover()))
-		go b.prepareAll()
+		// The host's code panicked or called Goexit. A Goexit cannot be stopped,
+		// so a new goroutine takes the remaining calls.
+		p.admit(r, newPanicError(recover()))
+		go p.prepareAll()
 	}()
-	for r = b.nextToPrepare(); r != nil; r = b.nextToPrepare() {
-		r.admit(r.prepare())
+	for {
+		var done bool
+		r, done = p.take()
+		switch {
+		case r == nil:
+			return
+		case done:
+			p.planFinished(r)
+		default:
+			p.admit(r, p.prepare(r))
+		}
 	}
 }
 
-func (b *Batch) nextToPrepare() *record {
+// take returns the next call that needs work, or nil. done means that it only has to enter the plan.
+func (p *preparer) take() (r *record, done bool) {
+	b := p.batch
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for b.prepared < len(b.calls) {
-		r := b.calls[b.prepared]
-		b.prepared++
-		if r.state != queued {
-			continue
+	for p.next < len(b.calls) {
+		r := b.calls[p.next]
+		p.next++
+		if r.unplanned && r.result.Err != nil && (b.phase == streaming || b.finished.next < len(b.calls)) {
+			return r, true
 		}
-		if err := r.halted(); err != nil {
-			r.refuse(err)
-			continue
+		if r.beginPreparingLocked() {
+			return r, false
 		}
-		r.state = preparing
-		r.emit(EventPreparing, nil)
-		return r
 	}
-	b.preparing, b.folder = false, lastFolder{}
-	return nil
+	p.active = false
+	return nil, false
 }
 
-func (r *record) prepare() error {
-	if err := r.place(); err != nil {
+// beginPreparingLocked reports false if the call is not queued, or is halted.
+func (r *record) beginPreparingLocked() bool {
+	if r.state != queued {
+		return false
+	}
+	if err := r.haltedLocked(); err != nil {
+		r.refuseLocked(err)
+		return false
+	}
+	r.state = preparing
+	r.emitLocked(EventPreparing, nil)
+	return true
+}
+
+func (p *preparer) prepare(r *record) error {
+	e := p.batch.exec
+	if err := p.place(r); err != nil {
 		return err
 	}
-	if r.batch.exec.opts.Before != nil {
+	if e.opts.Before != nil && !r.approved {
+		if err := p.awaitTurn(r); err != nil {
+			return err
+		}
 		rewritten, err := r.before()
 		if err == nil && rewritten {
-			err = r.place()
+			err = p.place(r)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if r.batch.rules != nil && r.batch.exec.opts.SkipAfterFailure {
+	if p.rules == nil {
+		return nil
+	}
+	if e.opts.SkipAfterFailure {
 		// Timing must not decide whether a call that is skipped changes the prompt.
-		if err := r.awaitTurn(); err != nil {
+		if err := p.awaitTurn(r); err != nil {
 			return err
 		}
 	}
-	return r.batch.rules.apply(r)
+	return p.applyRules(r)
 }
 
 // place declares and resolves the call, and enters it in the plan.
-func (r *record) place() error {
-	b := r.batch
-	access, err := b.exec.declare(r.call)
+func (p *preparer) place(r *record) error {
+	b := p.batch
+	d, err := r.declared()
 	if err != nil {
 		return err
 	}
-	if !access.Kind.manages() && len(b.fences) > 0 {
-		if err := r.awaitFences(); err != nil {
-			return err
-		}
+	f, err := p.resolve(r, d)
+	if err == nil {
+		err = f.check()
 	}
-	f, err := r.resolve(access)
-	if err != nil {
-		return err
-	}
-	if err := b.hold.permits(b.exec, &f); err != nil {
-		return err
+	if err == nil {
+		err = b.hold().permits(b.exec, &f)
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if err := r.halted(); err != nil {
+	if halt := r.haltedLocked(); halt != nil {
+		return halt
+	}
+	if err != nil {
+		// Behind a paused barrier the paths were resolved too early, so the error may be wrong.
+		if blocked := b.exec.blockedBy(p.fenceMarks); blocked != nil {
+			return blocked
+		}
 		return err
 	}
 	r.footprint = f
-	r.enterPlan()
-	if !f.Kind.declared() {
-		b.fences = append(b.fences, r)
+	r.enterPlanLocked(&r.footprint)
+	if f.fences() {
+		p.fences = append(p.fences, r)
 	}
 	return nil
 }
 
-// enterPlan needs b.mu.
-func (r *record) enterPlan() {
-	n := &r.firstNode
-	if r.node != nil {
-		// Rewritten. The first place has done its waiting and nobody is behind it yet.
-		r.node.finish(false, launchOwner)
-		n = new(node)
+func (p *preparer) resolve(r *record, d declaration) (footprint, error) {
+	b := p.batch
+	if !d.Kind.manages() && !d.Apart {
+		if err := p.awaitFences(r); err != nil {
+			return footprint{}, err
+		}
 	}
-	n.index, n.owner, r.node = r.index, r, n
-	r.batch.plan.add(n, &r.footprint)
-}
-
-func (r *record) resolve(access Access) (footprint, error) {
-	b := r.batch
 	ctx := b.ctx
 	if b.exec.opts.Resolver != nil {
-		ctx = r.hookContext()
+		ctx = r.waitContext()
 	}
-	f, err := b.exec.resolve(ctx, access, &b.folder)
+	f, err := b.exec.resolve(ctx, d)
 	if !errors.Is(err, preflight.ErrUnresolved) {
 		return f, err
 	}
-	// An earlier write may yet create the missing folder. A barrier would wait
-	// for it too, and with a second look the call can still take its locks.
-	if err := r.awaitAllEarlier(); err != nil {
+	// An earlier write may yet create the missing folder. A barrier would wait for
+	// that write too, and after a second look the call may not have to be one.
+	if err := p.awaitAllEarlier(r); err != nil {
 		return f, err
 	}
-	if f, err = b.exec.resolve(ctx, access, &b.folder); errors.Is(err, preflight.ErrUnresolved) {
+	f, err = b.exec.resolve(ctx, d)
+	if errors.Is(err, preflight.ErrUnresolved) {
 		return f, nil
 	}
 	return f, err
 }
 
-// before runs the host's hook, and reports whether it changed the call.
-func (r *record) before() (rewritten bool, err error) {
-	b := r.batch
-	if err := r.awaitTurn(); err != nil {
-		return false, err
+func (r *record) enterPlanLocked(f *footprint) {
+	if r.node != nil {
+		// Before has rewritten the call. Its first node has done its waiting, and no call is behind it yet.
+		r.node.finish(0, launchOwnerLocked)
 	}
-	// What the hook reads, say to preview a diff, must not change the prompt.
-	ctx := r.newFrame(withoutSink(r.hookContext()), false)
-	defer ctx.close()
-	b.folder = lastFolder{}
-	call := r.call
-	call.Args = bytes.Clone(call.Args) // so that a change in place is seen
-	if err := b.exec.opts.Before(ctx, &call); err != nil {
-		return false, err
-	}
-	call.ID = r.call.ID // the result must still pair with the model's call
-	if call.equal(r.call) {
-		return false, nil
-	}
-	call.Args = bytes.Clone(call.Args)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if err := r.halted(); err != nil {
-		return false, err
-	}
-	r.call = call
-	return true, nil
+	r.node = &node{index: r.index, owner: r}
+	r.batch.plan.add(r.node, f)
 }
 
-func (r *record) hookContext() context.Context {
-	r.batch.mu.Lock()
-	defer r.batch.mu.Unlock()
-	return r.waitContext()
+// planFinished enters in the plan a call that did not succeed and has its result
+// already, from a journal or from passing other calls, so that later calls take on its mark.
+func (p *preparer) planFinished(r *record) {
+	b := p.batch
+	f, err := b.exec.foresee(b.ctx, r.call)
+	if err != nil && r.result.Status == StatusRejected && !b.exec.opts.SkipAfterFailure {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	r.enterPlanLocked(&f)
+	r.node.finish(markOf(r.result.Status), launchOwnerLocked)
 }
 
 // admit ends the call's preparation.
-func (r *record) admit(err error) {
-	b := r.batch
+func (p *preparer) admit(r *record, err error) {
+	b := p.batch
 	b.mu.Lock()
+	defer b.flushJournal()
 	defer b.mu.Unlock()
-	if err == nil {
-		err = r.halted()
-	}
-	if err != nil {
-		if r.node == nil && b.exec.opts.SkipAfterFailure && r.halted() == nil {
-			r.enterPlan() // as a barrier, since nobody knows what it would have touched
+	halt := r.haltedLocked()
+	if err != nil || halt != nil {
+		if r.node == nil && b.exec.opts.SkipAfterFailure && halt == nil {
+			r.enterPlanLocked(new(footprint)) // nobody knows what it would have touched
 		}
-		r.refuse(err)
+		r.refuseLocked(err)
 		return
 	}
 	r.state = planned
-	if waits := r.pendingWaits(); len(waits) > 0 {
-		r.emit(EventWaiting, nil, waits...)
+	if waits := r.waitsLocked(); len(waits) > 0 {
+		r.emitLocked(EventWaiting, nil, waits...)
 	}
-	r.launch()
+	b.advanceLocked()
+	r.launchLocked()
 }
 
-func (r *record) pendingWaits() []Wait {
+func (r *record) waitsLocked() []Wait {
 	if r.batch.exec.events == nil {
 		return nil
 	}
 	waits := r.node.reasons()
-	if r.awaitsResponse() {
+	if r.awaitsResponseLocked() {
 		waits = append(waits, Wait{Cause: CauseResponse})
 	}
 	return waits

@@ -2,122 +2,158 @@ package batch
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 )
 
-// A state is how far a call has come. It only moves forward.
+// A state is how far a call has come:
+//
+//	queued ─► preparing ─► planned ─► acquiring ─► running ─► returned
+//	   │          │           │           │           │          │
+//	   └──────────┴───────────┴─────┬─────┴───────────┴──────────┘
+//	                                ▼
+//	                            finished
+//
+// A call that leaves before running was refused. One that leaves from running was
+// abandoned, and its goroutine goes on. The only step back is from preparing to
+// queued, for a control that passed other calls and that Before then rewrote.
 type state uint8
 
 const (
 	queued    state = iota
-	preparing       // on the preparation goroutine
+	preparing       // on the batch's preparation goroutine
 	planned         // waiting for earlier calls or the end of the response, on no goroutine
-	acquiring       // waiting for its locks and a slot, or about to, on a worker
-	running
+	acquiring       // on a worker, or about to be, waiting for its locks and a slot
+	running         // in the dispatcher or Options.After
+	returned        // the result is known, and the worker is releasing its locks
 	finished
 )
 
-// A record is all that a batch knows of one call. It is written under batch.mu,
-// and its methods need that lock unless they say that they wait. The call and its
-// footprint change only in preparation, so the goroutine in charge reads them freely.
+// A record is all that a batch knows of one call. Batch.mu guards it. The call and
+// its footprint change only in preparation, so the goroutine that is in charge of the
+// call may read those two without the mutex.
 type record struct {
 	batch *Batch
 	index int
 	call  Call
 	footprint
 
-	state     state
-	nextReady *record
-	node      *node
-	firstNode node // saves an allocation, since only a rewritten call needs a second
+	state        state
+	node         *node
+	early        *earlyDeclaration // set if preparation looked ahead at the call
+	approved     bool              // Before has allowed it
+	rewritten    bool              // and has changed it
+	unplanned    bool              // it finished before its turn in preparation, and still has to enter the plan
+	interceptors []interceptor
+	resumed      json.RawMessage
 
-	waitCtx    context.Context         // for the waits and hooks of a call that has not started
-	interrupt  context.CancelCauseFunc // ends waitCtx
-	cancel     context.CancelCauseFunc // ends the context of a running call, if it has its own
-	grace      *time.Timer
-	hold       *hold
-	hasSlot    bool
-	retired    bool // it needs no slot again
-	reclaiming bool
-	nested     int // open batches that it began
-	unsettled  int
+	waitCtx   context.Context         // for its hooks, prompts and waits
+	interrupt context.CancelCauseFunc // ends waitCtx
+	grace     *time.Timer
+	dropTurn  func()     // ends its turn for prompts, if that is still open
+	run       *execution // from when a worker takes it until it finishes
+	expired   error      // set when its timeout has passed
+	pause     error      // set when a prompt has returned ErrPause
+	answered  bool       // a prompt of its has said yes
+	declined  bool       // the latest one has not
+	unsettled int        // its calls of Started that have not settled
 
-	turn chan struct{} // closed when all earlier calls have finished, if somebody waits for that
-
-	status Status // set once the tool has returned, which is before its locks are released
-	output Output
-	err    error
+	result    Result
+	hasShare  bool            // result.Budget is final
+	journaled bool            // the journal has the result
+	views     json.RawMessage // what the result shows of files
+	looked    bool            // Wait has returned the result of an inline batch
+	onSeen    []func(Result)
 }
+
+var (
+	errEarlierFailed    = errors.New("not run: an earlier call that it depends on did not succeed")
+	errEarlierAbandoned = errors.New("not run: an earlier call that it depends on was abandoned, and may still be at work")
+	errEarlierPaused    = fmt.Errorf("not run yet: an earlier call that it depends on is %w", ErrPause)
+)
 
 func (r *record) position() Position { return Position{r.batch.id, r.index} }
 
-func (r *record) result() Result {
-	return Result{Call: r.call, Output: r.output, Status: r.status, Err: r.err}
-}
-
-// refuse finishes a call that did not run.
-func (r *record) refuse(err error) {
-	status := StatusRejected
-	if why := r.halted(); why != nil {
-		status, err = StatusSkipped, why
-		if !r.stopped() {
-			status = StatusCanceled
-		}
-	} else if errors.Is(err, errEarlierFailed) {
-		status = StatusSkipped
+// blockedBy returns why a call that depends on calls with these marks must not run, or nil.
+func (e *Executor) blockedBy(marks mark) error {
+	switch {
+	case marks&markAbandoned != 0:
+		return errEarlierAbandoned
+	case marks&markCanceled != 0, marks&markFailed != 0 && e.opts.SkipAfterFailure:
+		return errEarlierFailed
+	case marks&markPaused != 0:
+		return errEarlierPaused
 	}
-	r.finish(status, Output{}, err)
+	return nil
 }
 
-// finish gives the call its one result; an abandoned call may try again later.
-func (r *record) finish(status Status, output Output, err error) {
+// blockedLocked returns why the call must not go on, or nil.
+func (r *record) blockedLocked() error {
+	if err := r.haltedLocked(); err != nil || r.node == nil {
+		return err
+	}
+	return r.batch.exec.blockedBy(r.node.marks)
+}
+
+// refuseLocked finishes a call that did not run.
+func (r *record) refuseLocked(err error) {
+	status := StatusRejected
+	switch halt := r.haltedLocked(); {
+	case halt != nil && r.stoppedLocked():
+		status, err = StatusSkipped, halt
+	case halt != nil:
+		status, err = StatusCanceled, halt
+	case errors.Is(err, errEarlierFailed), errors.Is(err, errEarlierAbandoned):
+		status = StatusSkipped
+	case errors.Is(err, ErrPause):
+		status = StatusPaused
+	}
+	r.finishLocked(Result{Call: r.call, Status: status, Err: err})
+}
+
+// finishLocked gives the call its result, and frees what waited for it. Only the
+// first result counts, since an abandoned call reports again when it returns.
+func (r *record) finishLocked(result Result) {
 	if r.state == finished {
 		return
 	}
 	b := r.batch
-	r.state, r.status, r.output, r.err = finished, status, output, err
+	r.state, r.result, r.run, r.early = finished, result, nil, nil
 	if r.grace != nil {
 		r.grace.Stop()
 	}
 	if r.interrupt != nil {
 		r.interrupt(nil)
 	}
-	r.emit(EventFinished, nil)
+	// Before the later calls are freed, so that their entries follow this one.
+	b.journal.Load().noteResult(r, nil)
+	r.emitLocked(EventFinished, nil)
+	b.marks |= markOf(result.Status)
 	if r.node != nil {
-		r.node.finish(err != nil, launchOwner)
+		r.node.finish(markOf(result.Status), launchOwnerLocked)
 	}
-	for b.leading < len(b.calls) && b.calls[b.leading].state == finished {
-		if b.leading++; b.leading < len(b.calls) && b.calls[b.leading].turn != nil {
-			close(b.calls[b.leading].turn)
-		}
-	}
-	b.progress.Broadcast()
-	if b.leading == len(b.calls) {
-		b.idle.Broadcast()
-	}
-}
-
-func launchOwner(n *node) { n.owner.launch() }
-
-// blocked returns why the call must not go on, or nil.
-func (r *record) blocked() error {
-	if err := r.halted(); err != nil {
-		return err
-	}
-	if r.batch.exec.opts.SkipAfterFailure && r.node != nil && r.node.failed {
-		return errEarlierFailed
-	}
-	return nil
+	b.advanceLocked()
+	b.changed.Broadcast()
 }
 
 // waitContext returns a context that ends when the call halts or finishes.
 func (r *record) waitContext() context.Context {
+	r.batch.mu.Lock()
+	defer r.batch.mu.Unlock()
 	if r.waitCtx == nil {
 		r.waitCtx, r.interrupt = context.WithCancelCause(r.batch.ctx)
-		if err := r.halted(); err != nil {
+		if err := r.haltedLocked(); err != nil {
 			r.interrupt(err)
 		}
 	}
 	return r.waitCtx
+}
+
+// announce reports an event of the call.
+func (r *record) announce(t EventType, waits ...Wait) {
+	r.batch.mu.Lock()
+	defer r.batch.mu.Unlock()
+	r.emitLocked(t, nil, waits...)
 }

@@ -1,81 +1,62 @@
 package batch
 
 import (
-	"fmt"
+	"context"
+	"sync"
 
 	"golang.org/x/sync/semaphore"
 )
 
-// The methods here take b.mu themselves, and never hold it while the limiter runs.
+// A slot is one call's place under the limit on running calls. The call lends it
+// while it waits for something else. Its mutex is never held while the limiter runs.
+type slot struct {
+	limiter Limiter // nil for a call that takes no slot
 
-func (r *record) takeSlot() error {
-	if r.Kind.manages() {
+	mu      sync.Mutex // guards the rest
+	held    bool
+	taking  bool // one goroutine of the call is waiting for the limiter
+	loans   int
+	retired bool
+}
+
+func (s *slot) neededLocked() bool { return s.limiter != nil && s.loans == 0 && !s.retired }
+
+// take gets the slot, unless the call has it or does not need it now. It calls wait
+// for a context only if it may have to wait.
+func (s *slot) take(wait func() context.Context) error {
+	s.mu.Lock()
+	// A second goroutine of the tool must not queue behind the slot that the first one gets.
+	needed := s.neededLocked() && !s.held && !s.taking
+	s.taking = s.taking || needed
+	s.mu.Unlock()
+	if !needed {
 		return nil
 	}
-	limiter := r.batch.exec.opts.Limiter
-	// The usual case needs no context of its own.
-	if weighted, ok := limiter.(*semaphore.Weighted); !ok || !weighted.TryAcquire(1) {
-		if err := limiter.Acquire(r.beginWait(Wait{Cause: CauseSlot}), 1); err != nil {
-			return fmt.Errorf("not run: could not take a slot: %w", err)
-		}
+	var err error
+	if weighted, ok := s.limiter.(*semaphore.Weighted); !ok || !weighted.TryAcquire(1) {
+		err = s.limiter.Acquire(wait(), 1)
 	}
-	r.changeSlot(func() bool { return true })
-	return nil
+	s.change(func() { s.taking, s.held = false, err == nil })
+	return err
 }
 
-// retireSlot frees the call's slot for good.
-func (r *record) retireSlot() {
-	r.changeSlot(func() bool {
-		r.retired = true
-		return false
-	})
-}
+// lend frees the slot until a matching endLoan.
+func (s *slot) lend() { s.change(func() { s.loans++ }) }
 
-// lendSlot frees the call's slot while a batch nested in it is open.
-func (r *record) lendSlot() {
-	r.changeSlot(func() bool {
-		r.nested++
-		return false
-	})
-}
+// endLoan lets take get the slot again, once no loan is left.
+func (s *slot) endLoan() { s.change(func() { s.loans-- }) }
 
-// reclaimSlot waits for a slot again when the last nested batch has finished. If
-// it gets none, because the batch is canceled, the call drains without one.
-func (r *record) reclaimSlot() {
-	b := r.batch
-	b.mu.Lock()
-	r.nested--
-	// A second goroutine of the tool would wait for the slot that the first one gets.
-	needed := r.needsSlot() && !r.reclaiming
-	r.reclaiming = r.reclaiming || needed
-	b.mu.Unlock()
-	if needed {
-		err := b.exec.opts.Limiter.Acquire(b.ctx, 1)
-		r.changeSlot(func() bool {
-			r.reclaiming = false
-			return err == nil
-		})
-	}
-}
+// retire frees the slot for good.
+func (s *slot) retire() { s.change(func() { s.retired = true }) }
 
-func (r *record) needsSlot() bool { return !r.Kind.manages() && !r.retired && r.nested == 0 }
-
-// changeSlot runs change under b.mu, which reports whether it brings a new slot,
-// and then frees every slot that the call does not need.
-func (r *record) changeSlot(change func() (acquired bool)) {
-	r.batch.mu.Lock()
-	spare := 0
-	if change() {
-		spare++
-	}
-	if r.hasSlot {
-		spare++
-	}
-	if r.hasSlot = spare > 0 && r.needsSlot(); r.hasSlot {
-		spare--
-	}
-	r.batch.mu.Unlock()
-	for range spare {
-		r.batch.exec.opts.Limiter.Release(1)
+// change runs update under the mutex, and then frees the slot if the call has no need of it.
+func (s *slot) change(update func()) {
+	s.mu.Lock()
+	update()
+	spare := s.held && !s.neededLocked()
+	s.held = s.held && !spare
+	s.mu.Unlock()
+	if spare {
+		s.limiter.Release(1)
 	}
 }

@@ -1,61 +1,20 @@
 package batch
 
-import "slices"
-
-// A Kind says what a call may do, and so what it may run beside.
-type Kind uint8
-
-// The kinds of call.
-const (
-	// KindBarrier may do anything, such as move, link or remove files. It runs alone.
-	KindBarrier Kind = iota
-	// KindRead changes nothing that another call could see.
-	KindRead
-	// KindWrite creates or changes the files that it declares, and no others.
-	KindWrite
-	// KindDelegate hands work to another agent. It runs beside other delegates only, and takes no slot.
-	KindDelegate
-	// KindControl waits for, lists or stops delegates. It runs alone, but takes
-	// no slot and does not wait for a delegate to settle (see [Started]).
-	KindControl
+import (
+	"errors"
+	"reflect"
+	"slices"
 )
 
-// String returns the kind as a lower-case word.
-func (k Kind) String() string { return nameOf(k, "barrier", "read", "write", "delegate", "control") }
-
-// manages reports whether the kind deals with delegates and not with files.
-func (k Kind) manages() bool { return k == KindDelegate || k == KindControl }
-
-// declared reports whether the kind's paths are all that it touches.
-func (k Kind) declared() bool { return k == KindRead || k == KindWrite }
-
-// Access is what one call touches. The zero Access is a barrier.
-//
-// A path is absolute or relative to Options.Root, and covers all that is below
-// it. A read with Writes counts as a write. A write without them counts as a
-// barrier, and so does a call with an empty path. A barrier's paths are resolved
-// for the host to see, but not locked.
-type Access struct {
-	Kind   Kind
-	Reads  []string
-	Writes []string
-	// Search means that the result may depend on files beyond Reads, as a
-	// search depends on ignore files. The call is ordered against every write.
-	Search bool
-}
-
-// Paths returns Writes followed by Reads, in a new slice.
-func (a Access) Paths() []string { return slices.Concat(a.Writes, a.Reads) }
-
 // A Tool tells from a call's arguments what the call touches. An error rejects
-// the call. A nil Tool makes every call a barrier.
+// the call. A nil Tool is an unknown one, whose every call is a barrier.
 //
 // A Tool must be quick, safe for concurrent use, and free of side effects.
 type Tool func(Call) (Access, error)
 
 // DefaultTools returns a new map with the default declarations. Read, Glob and
-// Grep are the read-only allowlist; Write and Edit are writes; Task is a
-// delegate; TaskWait, TaskList and TaskStop are its controls.
+// Grep are the read-only allowlist; Write and Edit are writes; Task and Agent
+// are delegates; TaskWait, TaskList and TaskStop are their controls.
 func DefaultTools() map[string]Tool {
 	return map[string]Tool{
 		"Read":     Reads("file_path", "path"),
@@ -64,6 +23,7 @@ func DefaultTools() map[string]Tool {
 		"Write":    Writes("file_path", "path"),
 		"Edit":     Writes("file_path", "path"),
 		"Task":     Always(KindDelegate),
+		"Agent":    Always(KindDelegate),
 		"TaskWait": Always(KindControl),
 		"TaskList": Always(KindControl),
 		"TaskStop": Always(KindControl),
@@ -71,9 +31,59 @@ func DefaultTools() map[string]Tool {
 }
 
 // Always declares a tool whose calls are all of one kind and name no file.
-// Always(KindRead) suits a web search.
-func Always(kind Kind) Tool {
-	return func(Call) (Access, error) { return Access{Kind: kind}, nil }
+// A tool that files and commands cannot affect waits less if it is declared [Apart].
+func Always(kind Kind) Tool { return constant(Access{Kind: kind}) }
+
+// Apart declares a tool that touches no file, and that no command or delegate can
+// affect: a to-do list, a web search, a database. The kind, KindRead or KindWrite,
+// says how it uses the resources, which are names of the host's choosing.
+//
+// Such a call is ordered only against unknown tools, and against calls that name
+// one of its resources where either writes. Resources are locked between agents as
+// paths are, and compared exactly. To take a name from the arguments, end a Tool with
+//
+//	return batch.Apart(batch.KindWrite, "order:"+id)(call)
+func Apart(kind Kind, resources ...string) Tool {
+	return constant(Access{Kind: kind, Apart: true, Resources: slices.Clone(resources)})
+}
+
+func constant(access Access) Tool {
+	tool := func(Call) (Access, error) { return access, nil }
+	if access.Kind == KindRead {
+		return ReadOnly(tool)
+	}
+	return tool
+}
+
+// ReadOnly promises that no call of tool changes anything. A delegate so declared
+// overlaps reads. A call that tool declares as neither a read nor a delegate is rejected.
+func ReadOnly(tool Tool) Tool { return readOnlyTool(tool).declare }
+
+// IsReadOnly reports whether t is known to admit no call that changes anything:
+// whether it came from [ReadOnly], [Reads] or [Searches], or from [Always] or
+// [Apart] with KindRead. A function that merely calls one of those is not.
+func (t Tool) IsReadOnly() bool {
+	// All values of one method share its code, and no other function does.
+	return reflect.ValueOf(t).Pointer() == reflect.ValueOf(ReadOnly(nil)).Pointer()
+}
+
+type readOnlyTool Tool
+
+var errNotReadOnly = errors.New("the tool is declared read-only, and this call might not be")
+
+func (t readOnlyTool) declare(call Call) (Access, error) {
+	if t == nil {
+		return Access{}, errNotReadOnly
+	}
+	access, err := t(call)
+	if err != nil {
+		return Access{}, err
+	}
+	access.ReadOnly = access.Kind == KindDelegate
+	if !access.changesNothing() {
+		return Access{}, errNotReadOnly
+	}
+	return access, nil
 }
 
 // Reads declares a tool that reads the file named by an argument. The aliases
@@ -83,12 +93,12 @@ func Always(kind Kind) Tool {
 // Decoders disagree on which value wins when a key is given twice, in two letter
 // cases, or under two names with different values, so such a call is rejected.
 func Reads(key string, aliases ...string) Tool {
-	return fromPaths(key, aliases, func(paths []string) Access {
+	return ReadOnly(fromPaths(key, aliases, func(paths []string) Access {
 		if len(paths) == 0 {
 			paths = []string{""}
 		}
 		return Access{Kind: KindRead, Reads: paths}
-	})
+	}))
 }
 
 // Writes declares a tool that creates or changes the file named by an argument.
@@ -100,12 +110,12 @@ func Writes(key string, aliases ...string) Tool {
 // Searches declares a tool that searches the folder named by an argument, or
 // the root if the call names none. The argument is as for [Reads].
 func Searches(key string, aliases ...string) Tool {
-	return fromPaths(key, aliases, func(paths []string) Access {
+	return ReadOnly(fromPaths(key, aliases, func(paths []string) Access {
 		if len(paths) == 0 {
 			paths = []string{"."}
 		}
 		return Access{Kind: KindRead, Reads: paths, Search: true}
-	})
+	}))
 }
 
 func fromPaths(key string, aliases []string, declare func(paths []string) Access) Tool {
@@ -117,19 +127,4 @@ func fromPaths(key string, aliases []string, declare func(paths []string) Access
 		}
 		return declare(paths), nil
 	}
-}
-
-// normal returns the access with the kind that its paths call for.
-func (a Access) normal() Access {
-	switch {
-	case a.Kind.manages():
-		return Access{Kind: a.Kind}
-	case slices.Contains(a.Reads, "") || slices.Contains(a.Writes, ""):
-		return Access{}
-	case a.Kind.declared() && len(a.Writes) > 0:
-		a.Kind = KindWrite
-	case a.Kind != KindRead:
-		a.Kind = KindBarrier
-	}
-	return a
 }

@@ -33,12 +33,17 @@ const (
 	// CauseSlot is the limit on running calls. With a Limiter other than a
 	// semaphore.Weighted it is reported for every call that takes a slot.
 	CauseSlot Cause = "slot"
+	// CauseResource is an earlier call on the same resource, where either of the two writes.
+	CauseResource Cause = "resource"
+	// CausePrompt is the user: a prompt of [Ask], or the turn to open one or to run Options.Before.
+	CausePrompt Cause = "prompt"
 )
 
 // A Wait is one reason for which a call cannot go on yet.
 type Wait struct {
 	Cause Cause
-	// Path is the call's own resolved path for [CausePath], and its first one for [CauseLock].
+	// Path is the call's own resolved path for [CausePath], its first path or resource
+	// for [CauseLock], and the resource for [CauseResource].
 	Path string
 	// Calls holds the indexes of the calls waited for, in order, if the cause is
 	// in the batch. What those wait for in turn is left out. The slice is shared:

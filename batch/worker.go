@@ -1,76 +1,89 @@
 package batch
 
-// Calls that are free to go wait in b.ready for a worker, a goroutine of the
+// Calls that are free to go wait in Batch.ready for a worker, a goroutine of the
 // batch's errgroup. While that queue is not empty, some worker is always on its
 // way to it, so a call never waits for another to return. Quick calls still share
 // a worker, which spares each the cost of a new goroutine growing its stack.
 
-func (r *record) awaitsResponse() bool {
-	return r.Kind != KindRead && !r.batch.complete && !r.batch.exec.opts.EagerEffects
+func (r *record) awaitsResponseLocked() bool {
+	return r.order != KindRead && r.batch.phase == streaming && !r.batch.eager
 }
 
-// launch hands the call to a worker, if nothing in the batch holds it back.
+func launchOwnerLocked(n *node) { n.owner.launchLocked() }
+
+func (b *Batch) launchAllLocked() {
+	for _, r := range b.calls[b.finished.next:] {
+		r.launchLocked()
+	}
+}
+
+// launchLocked hands the call to a worker, if nothing in the batch holds it back.
 // A halted call is left for the sweep.
-func (r *record) launch() {
-	if r.state != planned || r.node.blockers > 0 || r.awaitsResponse() || r.halted() != nil {
+func (r *record) launchLocked() {
+	if r.state != planned || r.node.blockers > 0 || r.awaitsResponseLocked() || r.haltedLocked() != nil {
 		return
 	}
-	b := r.batch
 	r.state = acquiring
-	if b.ready == nil {
-		b.ready = r
-	} else {
-		b.lastReady.nextReady = r
-	}
-	b.lastReady = r
-	b.ensureWorker()
+	r.batch.ready = append(r.batch.ready, r)
+	r.batch.ensureWorkerLocked()
 }
 
-// ensureWorker needs b.mu.
-func (b *Batch) ensureWorker() {
-	if b.ready != nil && b.seekers == 0 {
+func (b *Batch) ensureWorkerLocked() {
+	if len(b.ready) > 0 && b.seekers == 0 {
 		b.seekers++
 		b.group.Go(b.work)
 	}
 }
 
-// work runs ready calls until there is none, or one does not return normally.
+// work runs ready calls until there is none, or until one panics or calls Goexit.
 func (b *Batch) work() error {
-	var r *record
-	var output Output
+	var x *execution
 	defer func() {
-		if r != nil {
-			err := newPanicError(recover())
-			b.mu.Lock()
-			defer b.mu.Unlock()
-			r.report(output, err)
+		if x == nil {
+			return
 		}
+		err := newPanicError(recover())
+		b.mu.Lock()
+		x.reportLocked(err)
+		b.mu.Unlock()
+		b.flushJournal()
 	}()
 	b.mu.Lock()
-	for b.ready != nil {
-		r, b.ready = b.ready, b.ready.nextReady
+	for len(b.ready) > 0 {
+		r := b.ready[0]
+		b.ready = b.ready[1:]
 		b.seekers--
-		b.ensureWorker()
+		if err := r.blockedLocked(); err != nil {
+			b.seekers++
+			r.refuseLocked(err)
+			continue
+		}
+		b.ensureWorkerLocked()
+		x = r.newExecutionLocked()
 		b.mu.Unlock()
 
-		output = Output{}
-		err := r.run(&output)
+		err := x.execute()
 
 		b.mu.Lock()
 		b.seekers++
-		r.report(output, err)
-		r = nil
+		x.reportLocked(err)
+		x = nil
 	}
 	b.seekers--
 	b.mu.Unlock()
+	b.flushJournal()
 	return nil
 }
 
-// report needs b.mu.
-func (r *record) report(output Output, err error) {
-	if r.state == running {
-		r.finish(statusOf(err), output, err)
-	} else {
-		r.refuse(err)
+// reportLocked finishes the call. err is why it did not run, or a panic of the host's code.
+func (x *execution) reportLocked(err error) {
+	r := x.record
+	switch r.state {
+	case returned:
+		r.finishLocked(r.result)
+	case running:
+		r.finishLocked(Result{Call: r.call, Output: x.output, Status: StatusFailed, Err: err})
+	default:
+		r.refuseLocked(err)
 	}
 }

@@ -65,7 +65,7 @@ func Fit(data []byte, limits Limits) (Picture, error) {
 		}
 		// Bytes go roughly with the area. The margin saves another round.
 		source, canvas = scaled, scaled.Rect
-		side = int(float64(side)*0.9*math.Sqrt(float64(most)/float64(len(p.Data))))
+		side = int(float64(side) * 0.9 * math.Sqrt(float64(most)/float64(len(p.Data))))
 	}
 	return Picture{}, fmt.Errorf("the picture cannot be made to fit in %d bytes", most)
 }

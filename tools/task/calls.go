@@ -34,10 +34,6 @@ func (m *member) task(ctx context.Context, args taskArgs) (batch.Output, error) 
 	if err != nil {
 		return batch.Output{}, err
 	}
-	// Ids, and the last place under MaxRunning, go to the calls in source order.
-	if err := batch.AwaitEarlier(ctx); err != nil {
-		return batch.Output{}, err
-	}
 	status, err := m.start(ctx, kind, args)
 	if err != nil {
 		return batch.Output{}, err

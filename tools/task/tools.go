@@ -43,7 +43,7 @@ func newTool[T any](name, description string, kind batch.Kind, check func(T) err
 			if check == nil {
 				return batch.Access{Kind: kind}, nil
 			}
-			return batch.Access{Kind: kind}, check(args)
+			return batch.Access{Kind: kind, Background: kind == batch.KindDelegate}, check(args)
 		},
 		Run: func(ctx context.Context, args T, m *member) (batch.Output, error) { return run(m, ctx, args) },
 	})

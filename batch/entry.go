@@ -1,0 +1,100 @@
+package batch
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+)
+
+// The format of a journal is described in docs/durable.md. Every later release must read it.
+const journalVersion = 1
+
+// The types of entry.
+const (
+	entryBegin    = "begin"    // Version, Root
+	entryResume   = "resume"   // Version, Root, After, and Entries, which take the place of all before
+	entryCall     = "call"     // Index, Call
+	entryComplete = "complete" //
+	entryStart    = "start"    // Index, and Call if it was rewritten
+	entryResult   = "result"   // Index, Result, Views, Seen
+	entryStop     = "stop"     // Err, and the Index of the first call that it skips
+	entrySeen     = "seen"     // Seen
+	entryLook     = "look"     // Index, From
+)
+
+// tornMark ends a torn line before anything is appended to it. It is ASCII's "cancel".
+const tornMark = "\x18\n"
+
+// An entry is one line of a journal.
+type entry struct {
+	Type    string          `json:"type"`
+	Version int             `json:"version,omitempty"`
+	Root    storedText      `json:"root,omitempty"`
+	After   uint32          `json:"after,omitempty"` // the sum of the entry before
+	Index   int             `json:"index,omitempty"`
+	From    int             `json:"from,omitempty"`
+	Call    *storedCall     `json:"call,omitempty"`
+	Result  *storedResult   `json:"result,omitempty"`
+	Err     *storedError    `json:"error,omitempty"`
+	Views   json.RawMessage `json:"views,omitempty"`
+	Seen    json.RawMessage `json:"seen,omitempty"`
+	Entries []*entry        `json:"entries,omitempty"`
+
+	// These become Result and Err when the entry is written. That runs the host's
+	// code, so it cannot be done where the entry is made, under Batch.mu.
+	result    *Result
+	rewritten bool
+	err       error
+}
+
+// Each line ends with a checksum that continues the one before it, so a line that is
+// changed, missing, repeated or out of place is noticed.
+const (
+	sumFormat = `,"sum":"%08x"}` + "\n"
+	sumSize   = len(`,"sum":"00000000"}` + "\n")
+)
+
+// encode writes the entry's line to line, and returns its sum.
+func (e *entry) encode(line *bytes.Buffer, previous uint32) (uint32, error) {
+	if e.result != nil {
+		e.Result = storeResult(*e.result)
+		if e.rewritten {
+			e.Result.Call = storeCall(e.result.Call)
+		}
+	}
+	e.Err = storeError(e.err)
+	start := line.Len()
+	if err := json.NewEncoder(line).Encode(e); err != nil {
+		return 0, err
+	}
+	line.Truncate(line.Len() - len("}\n"))
+	sum := crc32.Update(previous, crc32.IEEETable, line.Bytes()[start:])
+	fmt.Fprintf(line, sumFormat, sum)
+	return sum, nil
+}
+
+// decodeEntry reads a whole line, given the sum of the one before. A journal may begin with
+// a resume entry, which then says itself what that sum was.
+func decodeEntry(line []byte, previous uint32, first bool) (*entry, uint32, error) {
+	e := new(entry)
+	err := json.Unmarshal(line, e)
+	if e.Version > journalVersion {
+		return nil, 0, fmt.Errorf("it has version %d of the format, and this release reads only version %d", e.Version, journalVersion)
+	}
+	if err != nil {
+		return nil, 0, fmt.Errorf("it is damaged: %w", err)
+	}
+	if first {
+		previous = e.After
+	}
+	// A journal that went through a text file on Windows has gained carriage returns.
+	line = bytes.TrimRight(line, "\r\n")
+	body := line[:max(len(line)-sumSize+1, 0)]
+	sum := crc32.Update(previous, crc32.IEEETable, body)
+	if string(line[len(body):])+"\n" != fmt.Sprintf(sumFormat, sum) {
+		return nil, 0, errors.New("it is damaged: the checksum is wrong, so this line was changed or one before it is missing")
+	}
+	return e, sum, nil
+}

@@ -1,0 +1,134 @@
+package batch
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// A history is what a journal says.
+type history struct {
+	root     string
+	calls    []callHistory
+	others   []*entry // the entries that are not about one call's course, in order
+	complete bool
+
+	sum  uint32 // of the last whole entry
+	size int
+	torn bool
+}
+
+// A callHistory holds the entries that still matter for one call.
+type callHistory struct {
+	call   *entry
+	paused *entry // its latest pause
+	start  *entry // since that pause
+	result *entry
+}
+
+func readHistory(journal io.Reader, limit int) (*history, error) {
+	h := new(history)
+	lines := bufio.NewReader(io.LimitReader(journal, int64(limit)+1))
+	begun := false
+	for number := 1; ; number++ {
+		// What is not a journal is refused before all of it is read.
+		if head, _ := lines.Peek(len(entryPrefix)); !begun && !couldBeEntry(head) {
+			return nil, errors.New("it does not begin as a journal does")
+		}
+		line, err := lines.ReadBytes('\n')
+		h.size += len(line)
+		switch {
+		case h.size > limit:
+			return nil, tooLarge(limit)
+		case errors.Is(err, io.EOF):
+			h.torn = len(line) > 0
+			return h, nil
+		case err != nil:
+			return nil, err
+		case bytes.HasSuffix(bytes.TrimRight(line, "\r\n"), []byte(tornMark[:1])):
+			continue
+		}
+		e, sum, err := decodeEntry(line, h.sum, !begun)
+		if err == nil {
+			err = h.applyLine(e, !begun)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", number, err)
+		}
+		h.sum, begun = sum, true
+	}
+}
+
+const entryPrefix = `{"`
+
+func couldBeEntry(head []byte) bool {
+	start, _, _ := strings.Cut(string(head), tornMark[:1])
+	return strings.HasPrefix(entryPrefix, start)
+}
+
+var errOutOfPlace = errors.New("it is damaged: the entry does not fit those before it")
+
+func (h *history) applyLine(e *entry, first bool) error {
+	opens := e.Type == entryResume || e.Type == entryBegin && first
+	switch {
+	case !opens && !first:
+		return h.apply(e)
+	case !opens || e.Version != journalVersion:
+		return errOutOfPlace
+	}
+	*h = history{root: string(e.Root), size: h.size}
+	for _, earlier := range e.Entries {
+		if err := h.apply(earlier); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (h *history) apply(e *entry) error {
+	if e == nil {
+		return errOutOfPlace
+	}
+	added := e.Index >= 0 && e.Index < len(h.calls)
+	open := added && h.calls[e.Index].result == nil
+	switch {
+	case e.Type == entryCall && e.Call != nil && e.Index == len(h.calls) && !h.complete:
+		h.calls = append(h.calls, callHistory{call: e})
+	case e.Type == entryComplete:
+		h.complete = true
+	case e.Type == entryStart && open:
+		h.calls[e.Index].start = e
+	case e.Type == entryResult && open && e.Result != nil && e.Result.Status == StatusPaused.String():
+		h.calls[e.Index].paused, h.calls[e.Index].start = e, nil
+	case e.Type == entryResult && open && e.Result != nil && e.Result.Status != Status(0).String():
+		h.calls[e.Index].result = e
+	case e.Type == entryStop && e.Err != nil && e.Index >= 0 && e.Index <= len(h.calls), e.Type == entryLook && added && !open:
+		h.others = append(h.others, e)
+	case e.Type != entrySeen:
+		return errOutOfPlace
+	}
+	if e.Seen != nil {
+		h.others = append(h.others, &entry{Type: entrySeen, Seen: e.Seen})
+		e.Seen = nil
+	}
+	return nil
+}
+
+// entries returns a list of entries that says the same as the journal.
+func (h *history) entries() []*entry {
+	var entries []*entry
+	for _, c := range h.calls {
+		for _, e := range []*entry{c.call, c.paused, c.start, c.result} {
+			if e != nil {
+				entries = append(entries, e)
+			}
+		}
+	}
+	if h.complete {
+		entries = append(entries, &entry{Type: entryComplete})
+	}
+	return append(entries, h.others...)
+}

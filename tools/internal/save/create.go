@@ -1,108 +1,112 @@
 package save
 
 import (
-	"context"
-	"crypto/rand"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/toolbatch/toolbatch/pathlock"
-	"github.com/toolbatch/toolbatch/preflight"
 )
 
-// ErrChanged is wrapped by the error of a save that would have undone somebody else's change.
-var ErrChanged = errors.New("the file has changed")
-
-var errRaced = fmt.Errorf("%w during this call, so it was not written; Read it again", ErrChanged)
-
-// folderLocks hides, by root, the folders that a failing Write may yet remove.
-// The calls' own locks cannot: two new files in one new folder do not conflict.
-var folderLocks pathlock.PathMutex
-
-// A draft is new content under a temporary name.
-type draft struct {
-	*os.File
-	dir  *os.Root
-	name string
+// A creation makes a file and its missing folders. The content is written first,
+// so that a full disk finds no folder made yet.
+type creation struct {
+	Change
+	dir   *os.Root // the deepest folder that existed
+	rest  string   // the name as seen from dir
+	draft *draft
+	made  []string // the new folders, as seen from dir
 }
 
-func newDraft(dir *os.Root, perm fs.FileMode) (*draft, error) {
-	// The file's own name is left out, as it may be as long as a name can be.
-	name := tempPrefix + rand.Text() + tempSuffix
-	f, err := dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
-	return &draft{f, dir, name}, err
+func (c *creation) prepare() error { return c.writeDraft(false) }
+
+func (c *creation) writeDraft(named bool) (err error) {
+	c.dir, c.rest, err = nearestFolder(c.Root, c.Name)
+	if err != nil {
+		return err
+	}
+	if c.MovedFrom == nil {
+		c.draft, err = newDraft(c.dir, 0o666, c.Data, named)
+		return err
+	}
+	c.draft, err = newDraft(c.dir, 0o600, c.Data, named)
+	if err != nil {
+		return err
+	}
+	// As with mv between volumes, an owner that cannot be kept does not stop a move.
+	if copyMetadata(c.draft.File, c.MovedFrom) != nil {
+		_ = c.draft.Chmod(c.MovedFrom.Info.Mode().Perm())
+	}
+	return flush(c.draft.File) // the other copy is about to go
 }
 
-// seal closes the draft, and returns an error if it must not be published.
-func (d *draft) seal(ctx context.Context) (fs.FileInfo, error) {
-	info, err := d.Stat()
-	if err := errors.Join(err, d.Close()); err != nil {
+func (c *creation) commit() (fs.FileInfo, error) {
+	err := c.publish()
+	if err != nil && !errors.Is(err, errRaced) {
+		// Another save may have failed and taken back a folder that we found, or
+		// the system may refuse to name an unnamed draft.
+		c.close()
+		*c = creation{Change: c.Change}
+		err = c.writeDraft(true)
+		if err == nil {
+			err = c.publish()
+		}
+	}
+	if err != nil {
 		return nil, err
 	}
-	return info, ctx.Err()
+	info, err := c.draft.Stat()
+	if err != nil {
+		return nil, errors.Join(err, c.undo())
+	}
+	return info, nil
 }
 
-func (d *draft) publish(name string) error {
-	err := d.dir.Rename(d.name, name)
+func (c *creation) publish() error {
+	err := c.makeFolders()
 	if err == nil {
-		d.name = ""
+		err = c.draft.publishNew(c.rest)
+	}
+	if err != nil {
+		c.removeFolders()
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return errRaced
 	}
 	return err
 }
 
-// discard removes the draft unless it was published.
-func (d *draft) discard() {
-	if d.name != "" {
-		d.Close()
-		_ = d.dir.Remove(d.name)
-		d.name = ""
-	}
-}
-
-// openFolder never waits: with the final dot, a pipe fails to open.
-func openFolder(root *os.Root, name string) (*os.Root, error) {
-	return root.OpenRoot(name + string(filepath.Separator) + ".")
-}
-
-// Create makes a file and its missing folders, or leaves no trace. The
-// content is written first, so that a full disk finds no folder made yet.
-func Create(ctx context.Context, root *os.Root, name string, data []byte) (fs.FileInfo, error) {
-	key := preflight.Key(root.Name())
-	unlock, err := folderLocks.RLock(ctx, key)
-	if err != nil {
-		return nil, err
-	}
-	dir, rest, err := nearestFolder(root, name)
-	unlock()
-	if err != nil {
-		return nil, err
-	}
-	defer dir.Close()
-
-	d, err := newDraft(dir, 0o666)
-	if err != nil {
-		return nil, err
-	}
-	defer d.discard()
-	if _, err := d.Write(data); err != nil {
-		return nil, err
-	}
-	info, err := d.seal(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if filepath.Dir(rest) != "." {
-		if unlock, err = folderLocks.Lock(ctx, key); err != nil {
-			return nil, err
+func (c *creation) makeFolders() error {
+	elements, folder := strings.Split(c.rest, string(filepath.Separator)), ""
+	for _, element := range elements[:len(elements)-1] {
+		folder = filepath.Join(folder, element)
+		if err := c.dir.Mkdir(folder, 0o777); err == nil {
+			c.made = append(c.made, folder)
+		} else if !errors.Is(err, fs.ErrExist) {
+			return err
 		}
-		defer unlock()
 	}
-	return info, d.publishNew(rest)
+	return nil
+}
+
+// removeFolders leaves those in which somebody else has put a file.
+func (c *creation) removeFolders() {
+	for _, folder := range slices.Backward(c.made) {
+		_ = c.dir.Remove(folder)
+	}
+}
+
+func (c *creation) undo() error {
+	defer c.removeFolders()
+	return c.dir.Remove(c.rest)
+}
+
+func (c *creation) close() {
+	c.draft.close()
+	if c.dir != nil {
+		c.dir.Close()
+	}
 }
 
 // nearestFolder opens the deepest existing folder of name, and returns name as seen from there.
@@ -116,29 +120,4 @@ func nearestFolder(root *os.Root, name string) (dir *os.Root, rest string, err e
 			return dir, name[len(at)+1:], err
 		}
 	}
-}
-
-// publishNew makes the folders of name and moves the draft there.
-func (d *draft) publishNew(name string) (err error) {
-	var made []string
-	defer func() {
-		if err != nil {
-			for _, folder := range slices.Backward(made) {
-				_ = d.dir.Remove(folder)
-			}
-		}
-	}()
-	elements, folder := strings.Split(name, string(filepath.Separator)), ""
-	for _, element := range elements[:len(elements)-1] {
-		folder = filepath.Join(folder, element)
-		if err := d.dir.Mkdir(folder, 0o777); err == nil {
-			made = append(made, folder)
-		} else if !errors.Is(err, fs.ErrExist) {
-			return err
-		}
-	}
-	if _, err := d.dir.Lstat(name); err == nil {
-		return errRaced
-	}
-	return d.publish(name)
 }

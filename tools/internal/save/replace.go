@@ -1,9 +1,8 @@
 package save
 
 import (
-	"context"
+	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,135 +10,107 @@ import (
 	"time"
 )
 
-// errNoRename means that a new file cannot stand in for the old one.
-var errNoRename = errors.New("the file cannot be replaced by a rename")
-
-// Replace gives the file new content, or leaves it as it was. It returns the new
-// state. Afterwards the file is good only for Close.
-func (f *File) Replace(ctx context.Context, data []byte) (fs.FileInfo, error) {
-	return replaceFile(ctx, f.root, f.name, f, data)
+// A replacement gives an existing file new content. Where it can, it swaps a new
+// file in, so that any reader sees all of one content or the other.
+type replacement struct {
+	Change
+	dir   *os.Root
+	draft *draft // nil if the file is overwritten in place
+	saved *File  // the file after commit
+	// before is the content that was overwritten in place.
+	before []byte
 }
 
-func replaceFile(ctx context.Context, root *os.Root, name string, old *File, data []byte) (fs.FileInfo, error) {
-	dir, err := openFolder(root, filepath.Dir(name))
+func (r *replacement) prepare() (err error) {
+	r.dir, err = openFolder(r.Root, filepath.Dir(r.Name))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer dir.Close()
-	name = filepath.Base(name)
-	if !old.HardLinked() {
-		if info, err := renameOver(ctx, dir, name, old, data); !errors.Is(err, errNoRename) {
-			return info, err
+	sweep(r.dir)
+	if r.Old.HardLinked() {
+		return nil
+	}
+	d, err := newDraft(r.dir, 0o600, r.Data, false)
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		return nil // only the file is writable, not its folder
+	}
+	if err != nil {
+		return err
+	}
+	if copyMetadata(d.File, cmp.Or(r.MovedFrom, r.Old)) != nil {
+		d.close() // somebody else's file, say
+		return nil
+	}
+	r.draft = d
+	return flush(d.File)
+}
+
+func (r *replacement) commit() (fs.FileInfo, error) {
+	if r.draft != nil {
+		if err := r.Old.checkUnchanged(r.dir); err != nil {
+			return nil, err
+		}
+		// The rename fails on a mount point, for one.
+		if r.draft.publishOver(filepath.Base(r.Name)) == nil {
+			r.Old.exposed = false
+			return r.note(r.draft.File)
 		}
 	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	f, err := openRegular(dir, name, os.O_RDWR)
+	before, err := r.Old.Content()
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	if !unchanged(old.Info, f.Info) {
-		return nil, errRaced
-	}
-	if err := f.overwrite(data); err != nil {
-		_ = dir.Chtimes(name, time.Time{}, f.Info.ModTime())
+	if err := r.Old.overwrite(r.dir, before, r.Data); err != nil {
 		return nil, err
 	}
-	return f.Stat()
+	r.before = before
+	return r.note(r.Old.File)
 }
 
-// renameOver swaps a new file in, so that a reader sees all of one content or the other.
-func renameOver(ctx context.Context, dir *os.Root, name string, old *File, data []byte) (fs.FileInfo, error) {
-	d, err := newDraft(dir, 0o600)
-	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
-		return nil, errNoRename // only the file is writable, not its folder
-	} else if err != nil {
-		return nil, err
-	}
-	defer d.discard()
-	if _, err := d.Write(data); err != nil {
-		return nil, err
-	}
-	if old.copyMetadata(d.File) != nil {
-		return nil, errNoRename // somebody else's file, say
-	}
-	if err := flush(d.File); err != nil {
-		return nil, err
-	}
-	info, err := d.seal(ctx)
+// note records that f is now the file at the target.
+func (r *replacement) note(f *os.File) (fs.FileInfo, error) {
+	info, err := f.Stat()
 	if err != nil {
-		return nil, err
+		return nil, damaged(err)
 	}
-	// The user's editor takes no lock, and the flush took a while.
-	if now, err := dir.Lstat(name); err != nil || !unchanged(old.Info, now) {
-		return nil, errRaced
-	}
-	old.Close() // Windows does not rename over an open file
-	if d.publish(name) != nil {
-		return nil, errNoRename // a mount point, say
-	}
+	r.saved = &File{File: f, Info: info, target: r.Target}
+	r.saved.id, r.saved.links, _ = identify(f, info)
 	return info, nil
 }
 
-func unchanged(a, b fs.FileInfo) bool {
-	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
-}
-
-// flush keeps a power cut from taking both the old content and the new, and
-// brings out the errors that some file systems put off.
-func flush(f *os.File) error {
-	if err := f.Sync(); !errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, syscall.EINVAL) {
-		return err
-	}
-	return nil
-}
-
-// overwrite changes the file in place, and undoes that if it fails. It grows the
-// file first and shrinks it last, so a full disk is met before any old byte is
-// touched, and the file is never empty in between.
-func (f *File) overwrite(data []byte) error {
-	backup, err := f.Head(int64(len(data)))
-	if err != nil {
-		return err
-	}
-	same := 0
-	for same < len(backup) && backup[same] == data[same] {
-		same++
-	}
-	_, err = f.writeFrom(len(backup), data)
-	changed := 0
-	if err == nil {
-		changed, err = f.writeFrom(same, data[:len(backup)])
+func (r *replacement) undo() (err error) {
+	if r.saved.File == r.Old.File {
+		err = r.saved.overwrite(r.dir, r.Data, r.before)
+	} else {
+		err = r.swapBack()
 	}
 	if err == nil {
-		err = flush(f.File)
-	}
-	if err == nil {
-		err = f.Truncate(int64(len(data)))
-	}
-	if f.Info.Mode()&(fs.ModeSetuid|fs.ModeSetgid) != 0 {
-		defer func() { _ = f.Chmod(f.Info.Mode()) }() // a write clears these bits
-	}
-	if err == nil {
-		return nil
-	}
-	truncateErr := f.Truncate(f.Info.Size())
-	if _, writeErr := f.writeFrom(same, backup[:same+changed]); writeErr != nil || truncateErr != nil {
-		return fmt.Errorf("the write failed and could not be undone, so the file may be damaged: %v", err) //nolint:errorlint // wrapped, it would be reported alone
+		_ = r.dir.Chtimes(filepath.Base(r.Name), time.Time{}, r.Old.Info.ModTime())
 	}
 	return err
 }
 
-// writeFrom stores data[offset:] at that offset. Unlike WriteAt, it counts the
-// bytes of a write that failed part of the way.
-func (f *File) writeFrom(offset int, data []byte) (int, error) {
-	if offset == len(data) {
-		return 0, nil
+func (r *replacement) swapBack() error {
+	before, err := r.Old.Content() // it has lost its name, but is still open
+	if err == nil {
+		_, err = commitOne(Change{Target: r.Target, Old: r.saved, Data: before, MovedFrom: r.Old})
 	}
-	if _, err := f.Seek(int64(offset), 0); err != nil {
-		return 0, err
+	return err
+}
+
+func (r *replacement) close() {
+	r.draft.close()
+	if r.dir != nil {
+		r.dir.Close()
 	}
-	return f.Write(data[offset:])
+}
+
+// checkUnchanged is the last look before a change, since the user's editor takes
+// no lock. dir is the file's folder.
+func (f *File) checkUnchanged(dir *os.Root) error {
+	now, err := dir.Lstat(filepath.Base(f.target.Name))
+	if err != nil || !os.SameFile(f.Info, now) || f.Info.Size() != now.Size() || !f.Info.ModTime().Equal(now.ModTime()) {
+		return errRaced
+	}
+	return nil
 }

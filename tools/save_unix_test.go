@@ -1,0 +1,227 @@
+//go:build unix
+
+package tools_test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/tools"
+)
+
+var saveScale = flag.Int("savescale", 1, "multiplies the rounds of the tests that save beside other processes")
+
+// asChild returns a command that runs the calling test again, with role.
+func asChild(t *testing.T, role ...string) *exec.Cmd {
+	child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$", "-savescale", strconv.Itoa(*saveScale))
+	child.Env = append(os.Environ(), "TOOLBATCH_ROLE="+strings.Join(role, "\n"))
+	return child
+}
+
+// childRole returns the role that asChild gave this process, or nil.
+func childRole() []string {
+	if role := os.Getenv("TOOLBATCH_ROLE"); role != "" {
+		return strings.Split(role, "\n")
+	}
+	return nil
+}
+
+// workspaceAt returns an agent, with a set of its own, for a folder that exists.
+func workspaceAt(t *testing.T, dir string, opts *tools.Options) *workspace {
+	set, err := tools.Open(dir, opts)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, set.Close()) })
+	return workspace{TB: t, dir: dir, set: set}.agent(func(*batch.Options) {})
+}
+
+// countUp makes each edit depend on the one before, so that none can be lost unseen.
+func countUp(w *workspace, name, counter string, rounds int) {
+	for i := range rounds {
+		if !assert.NoError(w, w.do(editOf(name, fmt.Sprintf("%s=%d;", counter, i), fmt.Sprintf("%s=%d;", counter, i+1))).Err) {
+			return
+		}
+	}
+}
+
+func TestNoEditIsLostBetweenProcesses(t *testing.T) {
+	rounds := 60 * *saveScale
+	if role := childRole(); role != nil {
+		countUp(workspaceAt(t, role[0], nil), role[1], role[2], rounds)
+		return
+	}
+	const start = "a=0;\nuntouched\nb=0;\n"
+	one, two := newWorkspace(t, tree{"plain": start, "linked": start}, nil), newWorkspace(t, nil, nil)
+	require.NoError(t, os.Link(one.path("linked"), two.path("linked")))
+	want := fmt.Sprintf("a=%d;\nuntouched\nb=%[1]d;\n", rounds)
+	for name, dirs := range map[string][]string{"plain": {one.dir, one.dir}, "linked": {one.dir, two.dir}} {
+		var children sync.WaitGroup
+		for i, counter := range []string{"a", "b"} {
+			children.Go(func() {
+				out, err := asChild(t, dirs[i], name, counter).CombinedOutput()
+				assert.NoError(t, err, "%s", out)
+			})
+		}
+		children.Wait()
+		assert.Equal(t, want, one.get(name))
+	}
+	assert.Len(t, one.files(), 2)
+}
+
+func TestNoEditIsLostAcrossAHardLinkIntoAnotherRoot(t *testing.T) {
+	rounds := 40 * *saveScale
+	one, two := newWorkspace(t, tree{"f": "a=0;\nuntouched\nb=0;\n"}, nil), newWorkspace(t, nil, nil)
+	require.NoError(t, os.Link(one.path("f"), two.path("f")))
+	var agents sync.WaitGroup
+	agents.Go(func() { countUp(one, "f", "a", rounds) })
+	agents.Go(func() { countUp(two, "f", "b", rounds) })
+	agents.Wait()
+	assert.Equal(t, fmt.Sprintf("a=%d;\nuntouched\nb=%[1]d;\n", rounds), one.get("f"))
+}
+
+func TestOfTwoProcessesThatCreateAFileOneIsRefused(t *testing.T) {
+	rounds := 100 * *saveScale
+	if role := childRole(); role != nil {
+		w := workspaceAt(t, role[0], nil)
+		for i := range rounds {
+			if name := fmt.Sprintf("d%d/f", i); w.do(writeOf(name, role[1])).Err == nil {
+				fmt.Printf("%s=%s\n", name, role[1])
+			}
+		}
+		return
+	}
+	w := newWorkspace(t, nil, nil)
+	var children sync.WaitGroup
+	var outputs [2][]byte
+	for i := range outputs {
+		children.Go(func() { outputs[i], _ = asChild(t, w.dir, strconv.Itoa(i)).Output() })
+	}
+	children.Wait()
+	created := 0
+	for line := range strings.Lines(string(outputs[0]) + string(outputs[1])) {
+		if name, content, ok := strings.Cut(strings.TrimSpace(line), "="); ok {
+			created++
+			require.Equal(t, content, w.get(name))
+		}
+	}
+	assert.Equal(t, rounds, created)
+}
+
+func TestAKilledSaveOfAHardLinkedFileIsUndoneByTheNextRead(t *testing.T) {
+	if role := childRole(); role != nil {
+		// The new first line shifts every byte after it.
+		workspaceAt(t, role[0], nil).succeeds(editOf("f", "first", "a longer first"))
+		return
+	}
+	before := "first\n" + strings.Repeat("0123456789abcdef\n", 8<<20/17)
+	after := "a longer " + before
+	one, two := newWorkspace(t, tree{"f": ""}, nil), newWorkspace(t, nil, nil)
+	require.NoError(t, os.Link(one.path("f"), two.path("f")))
+	f, err := os.Open(one.path("f"))
+	require.NoError(t, err)
+	defer f.Close()
+	rounds, torn := 2**saveScale, 0
+	for round := range rounds {
+		one.put("f", before)
+		child := asChild(t, one.dir)
+		require.NoError(t, child.Start())
+		running, ended := context.WithCancel(t.Context())
+		go func() {
+			_ = child.Wait()
+			ended()
+		}()
+		for first := []byte("f"); first[0] == 'f' && running.Err() == nil; {
+			_, _ = f.ReadAt(first, 0)
+		}
+		_ = child.Process.Kill()
+		<-running.Done()
+		want := one.get("f")
+		if want != after {
+			want = before
+			torn++
+		}
+		[]*workspace{one, two}[round%2].succeeds(readOf("f", "limit", 1))
+		require.True(t, one.get("f") == want)
+		require.Len(t, one.files(), 1)
+	}
+	t.Logf("%d of %d kills tore the file", torn, rounds)
+}
+
+func TestWhatKilledSavesLeaveIsClearedAway(t *testing.T) {
+	content := strings.Repeat("some text\n", 20_000)
+	if role := childRole(); role != nil {
+		w := workspaceAt(t, role[0], nil)
+		w.put("f", "a=0;\n"+content)
+		fmt.Println()
+		countUp(w, "f", "a", 10_000)
+		return
+	}
+	rounds, left := 2**saveScale, 0
+	for round := range rounds {
+		w := newWorkspace(t, tree{"other": "old"}, nil)
+		child := asChild(t, w.dir)
+		out, err := child.StdoutPipe()
+		require.NoError(t, err)
+		require.NoError(t, child.Start())
+		_, _ = out.Read(make([]byte, 1))
+		// Every other kill waits for a temporary file, which exists only briefly.
+		for tries := 0; round%2 == 0 && tries < 20_000; tries++ {
+			if found, _ := filepath.Glob(w.path(".toolbatch-*")); found != nil {
+				break
+			}
+		}
+		require.NoError(t, child.Process.Kill())
+		_ = child.Wait()
+		left += len(w.files()) - 2
+		w.put(".toolbatch-LEFT.tmp", content) // as if the kill had hit that moment
+		w.succeeds(editOf("other", "old", "new"))
+		for name, content := range w.files() {
+			// An empty draft is kept for a minute, as its process may be about to lock it.
+			assert.True(t, name == "f" || name == "other" || content == "", name)
+		}
+	}
+	t.Logf("%d kills left %d temporary files", rounds, left)
+}
+
+func TestASavedScriptRunsWhileOthersStartCommands(t *testing.T) {
+	w := newWorkspace(t, tree{"plain": "#!/bin/sh\n# a=0;\n", "linked": "#!/bin/sh\n# a=0;\n"}, nil)
+	require.NoError(t, os.Link(w.path("linked"), w.path("twin")))
+	var others sync.WaitGroup
+	defer others.Wait()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	for range 4 {
+		others.Go(func() {
+			for ctx.Err() == nil {
+				_ = exec.Command("true").Run()
+			}
+		})
+	}
+	// The script is run directly: a shell in between would hide most failures by its delay.
+	run := func(name string) {
+		require.NoError(t, os.Chmod(w.path(name), 0o755))
+		require.NoError(t, exec.Command(w.path(name)).Run())
+	}
+	for i := range 15 * *saveScale {
+		for _, name := range []string{"plain", "linked"} {
+			w.succeeds(editOf(name, fmt.Sprintf("a=%d;", i), fmt.Sprintf("a=%d;", i+1)))
+			run(name)
+			w.fails(editOf(name, "absent", "x"), "not found")
+			run(name)
+		}
+		name := fmt.Sprint("new", i)
+		w.succeeds(writeOf(name, "#!/bin/sh\n"))
+		run(name)
+	}
+}

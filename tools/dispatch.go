@@ -6,12 +6,9 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"weak"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/agentctx"
 	"github.com/toolbatch/toolbatch/internal/ledger"
 	"github.com/toolbatch/toolbatch/preflight"
 	"github.com/toolbatch/toolbatch/tools/internal/workspace"
@@ -72,7 +69,9 @@ func (s *Set) direct(ctx context.Context, call batch.Call, account *ledger.Accou
 		}
 		return s.run(ctx, j, paths, account)
 	}
+	roots, _ := s.space.Others()
 	exec, err := batch.New(dispatch, &batch.Options{
+		Roots:        roots,
 		Root:         s.space.Dir(),
 		Resolver:     preflight.Resolve, // takes Root as it is
 		Tools:        map[string]batch.Tool{call.Name: declare},
@@ -137,18 +136,10 @@ func (s *Set) files(places []workspace.Place, writes int, account *ledger.Accoun
 	return files
 }
 
-// accountOf returns the account of the agent that ctx belongs to.
+// accountOf returns the account of the call, hook or delegate that ctx belongs to.
 func (s *Set) accountOf(ctx context.Context) *ledger.Account {
-	agent := agentctx.Of(ctx)
-	if batch.InBefore(ctx) {
-		return ledger.Direct(new(ledger.Ledger)) // a hook's preview never reaches the model
-	} else if agent == nil {
-		return ledger.Direct(&s.seen)
+	if account := ledger.Of(ctx); account != nil {
+		return account
 	}
-	key := weak.Make(agent)
-	found, ok := s.agents.LoadOrStore(key, new(ledger.Ledger))
-	if !ok {
-		runtime.AddCleanup(agent, s.agents.Delete, any(key))
-	}
-	return ledger.Direct(found.(*ledger.Ledger))
+	return ledger.Direct(&s.seen)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/toolbatch/toolbatch/batch"
 	"github.com/toolbatch/toolbatch/batch/batchtest"
+	"github.com/toolbatch/toolbatch/internal/ledger"
 	"github.com/toolbatch/toolbatch/tools"
 )
 
@@ -42,7 +43,7 @@ func TestTheBuiltInToolsKeepToTheirDeclarations(t *testing.T) {
 		fixture[name] = &fstest.MapFile{Data: []byte(content), Mode: 0o644}
 	}
 	open := func(root string) (batch.Dispatcher, *batch.Options, error) {
-		set, err := tools.Open(root, &tools.Options{Bash: true})
+		set, err := tools.Open(root, &tools.Options{Bash: true, BlindWrites: true})
 		if err != nil {
 			return nil, nil, err
 		}
@@ -59,10 +60,12 @@ func TestABatchGivesTheResultsAndFilesOfAPlainLoop(t *testing.T) {
 	for seed := range uint64(30) {
 		loop := newWorkspace(t, loopFiles, nil)
 		w := newWorkspace(t, loopFiles, nil).agent(func(opts *batch.Options) { opts.Policy = batch.Paths })
+		// The loop's model, too, sees no result before the last call has run.
+		ctx := ledger.With(t.Context(), &ledger.Account{Ledger: new(ledger.Ledger)})
 		calls := randomCalls(seed, 40)
 		for i, got := range w.exec.Run(t.Context(), calls) {
 			var want batch.Result
-			want.Output, want.Err = loop.set.Dispatch(t.Context(), calls[i])
+			want.Output, want.Err = loop.set.Dispatch(ctx, calls[i])
 			require.Equal(t, strings.ReplaceAll(want.Text(), loop.dir, ""), strings.ReplaceAll(got.Text(), w.dir, ""),
 				"seed %d, call %d: %s %s", seed, i, calls[i].Name, calls[i].Args)
 		}

@@ -55,6 +55,19 @@ func (s *Set) confine(access batch.Access) (batch.Access, error) {
 		names[i] = expanded
 	}
 	access.Writes, access.Reads = names[:writes:writes], names[writes:]
+	own := access.Check
+	// A call that can only fail must not prompt the user, or lock somebody else's files.
+	access.Check = func(resolved batch.Access) error {
+		for i, path := range resolved.Paths() {
+			if err := s.space.Check(names[i], path, i < writes); err != nil {
+				return fileError(names[i], err)
+			}
+		}
+		if own != nil {
+			return own(resolved)
+		}
+		return nil
+	}
 	return access, nil
 }
 

@@ -52,10 +52,9 @@ type Options struct {
 // A Set is the tools for one folder. It is safe for concurrent use, and any
 // number of agents may share it.
 type Set struct {
-	space  *workspace.Workspace
-	opts   Options
-	seen   ledger.Ledger // of the calls that belong to no agent
-	agents sync.Map      // weak.Pointer[batch.Executor] to *ledger.Ledger
+	space *workspace.Workspace
+	opts  Options
+	seen  ledger.Ledger // of the calls that belong to no agent
 
 	closing context.Context
 	stop    context.CancelFunc
@@ -129,7 +128,7 @@ func (s *Set) addBuiltIn() error {
 //
 //	exec, err := batch.New(set.Dispatch, set.Options())
 //
-// Root, Locker and Instructions are the set's. Tools is [batch.DefaultTools]
+// Root, Roots, Locker and Instructions are the set's. Tools is [batch.DefaultTools]
 // with the set's own declarations on top, which check a call's arguments before
 // Before sees it. The caller may fill in the other fields, and add to Tools.
 func (s *Set) Options() *batch.Options {
@@ -143,7 +142,11 @@ func (s *Set) Options() *batch.Options {
 	for _, tool := range s.tools {
 		declared[tool.Name] = tool.Declare
 	}
-	return &batch.Options{Root: s.space.Dir(), Tools: declared, Locker: s.opts.Locker, Instructions: s.opts.Instructions}
+	for _, name := range []string{"Read", "Glob", "Grep"} {
+		declared[name] = batch.ReadOnly(declared[name])
+	}
+	roots, _ := s.space.Others()
+	return &batch.Options{Root: s.space.Dir(), Roots: roots, Tools: declared, Locker: s.opts.Locker, Instructions: s.opts.Instructions}
 }
 
 // Definitions returns the name, description and JSON Schema of each tool, in a

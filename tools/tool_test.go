@@ -42,7 +42,7 @@ func TestATypedToolIsCheckedAndDeclaredBeforePermissionIsAsked(t *testing.T) {
 	w = w.agent(func(opts *batch.Options) {
 		opts.Before = func(ctx context.Context, call *batch.Call) error {
 			bound, _ := batch.Bound(ctx, *call)
-			asked = append(asked, bound.Access)
+			asked = append(asked, batch.Access{Kind: bound.Kind, Reads: bound.Reads, Writes: bound.Writes})
 			return nil
 		}
 	})

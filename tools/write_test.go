@@ -116,8 +116,8 @@ func TestPagesCatchUpInAnyOrder(t *testing.T) {
 	}
 	for range 20 {
 		w.put("f", strings.Repeat("the user's\n", len(pages)))
-		results := w.exec.Run(t.Context(), append(pages, writeOf("f", "mine")))
-		require.NoError(t, results[len(pages)].Err)
+		w.run(pages...)
+		w.succeeds(writeOf("f", "mine"))
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/agentctx"
+	"github.com/toolbatch/toolbatch/internal/ledger"
 	"github.com/toolbatch/toolbatch/preflight"
 )
 
@@ -146,7 +146,7 @@ func (m *member) run(ctx context.Context, agent *Agent, returned chan<- outcome)
 	var report string
 	var err error
 	if agent.Executor, err = m.newExecutor(sink); err == nil {
-		ctx = agentctx.With(context.WithValue(ctx, agentKey{}, agent), agent.Executor)
+		ctx = ledger.With(context.WithValue(ctx, agentKey{}, agent), ledger.Direct(new(ledger.Ledger)))
 		report, err = t.opts.Run(preflight.WithSink(ctx, sink), agent)
 	}
 	result = &outcome{report, err}

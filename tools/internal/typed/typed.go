@@ -5,6 +5,8 @@ package typed
 import (
 	"context"
 	"fmt"
+	"hash/maphash"
+	"sync/atomic"
 
 	"github.com/toolbatch/toolbatch/batch"
 	"github.com/toolbatch/toolbatch/tools/internal/schema"
@@ -50,13 +52,36 @@ func New[T, E any](spec Spec[T, E]) (*Tool[E], error) {
 	return &Tool[E]{batch.Definition{Name: spec.Name, Description: spec.Description, Schema: arguments.JSON()}, decode}, nil
 }
 
-// Declare is the tool's [batch.Tool].
-func (t *Tool[E]) Declare(call batch.Call) (batch.Access, error) {
-	job, err := t.decode(call)
-	return job.Access, err
+// A parcel carries a job from the declaration of a call to its dispatch, since
+// decoding is most of what a large Write costs.
+type parcel[E any] struct {
+	tool *Tool[E]
+	sum  uint64 // of the arguments, which middleware may change in place
+	job  atomic.Pointer[Job[E]]
 }
 
-// Job returns the job of a call that is being dispatched with ctx.
-func (t *Tool[E]) Job(_ context.Context, call batch.Call) (Job[E], error) {
+var seed = maphash.MakeSeed()
+
+// Declare is the tool's [batch.Tool]. It uses Access.Value unless the Spec does.
+func (t *Tool[E]) Declare(call batch.Call) (batch.Access, error) {
+	job, err := t.decode(call)
+	access := job.Access
+	if err == nil && access.Value == nil {
+		p := &parcel[E]{tool: t, sum: maphash.Bytes(seed, call.Args)}
+		p.job.Store(&job)
+		access.Value = p
+	}
+	return access, err
+}
+
+// Job returns the job of a call that is being dispatched with ctx. The one that
+// Declare made is handed out once, so a retry gets arguments of its own.
+func (t *Tool[E]) Job(ctx context.Context, call batch.Call) (Job[E], error) {
+	bound, _ := batch.Bound(ctx, call)
+	if p, ok := bound.Value.(*parcel[E]); ok && p.tool == t && p.sum == maphash.Bytes(seed, call.Args) {
+		if job := p.job.Swap(nil); job != nil {
+			return *job, nil
+		}
+	}
 	return t.decode(call)
 }

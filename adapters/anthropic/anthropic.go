@@ -6,7 +6,7 @@
 //	for {
 //		stream := client.Messages.NewStreaming(ctx, params)
 //		turn, err := anthropicbatch.Stream(exec.Begin(ctx), stream, nil)
-//		params.Messages = append(params.Messages, turn.Messages...)
+//		turn.AppendTo(&params)
 //		if err != nil || !turn.More {
 //			return err
 //		}
@@ -16,11 +16,17 @@
 // calls wait until the response is known to be complete.
 //
 // Server-side tools are not run. Their blocks go back as they came, and so do
-// thinking blocks. A member of a toolset runs under the name "toolset.member".
+// thinking and compaction blocks. Left out are blank text and, from a response
+// that broke off, unsigned thinking and unanswered server-side calls. Blank text
+// between thinking blocks becomes "...", to keep them in their places.
+//
+// A member of a toolset runs under the name "toolset.member". Calls made from
+// code execution are answered with text alone. The SDK's Beta types are not supported.
 package anthropicbatch
 
 import (
 	"iter"
+	"regexp"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
@@ -37,6 +43,12 @@ var (
 	ErrAborted = provider.ErrAborted
 )
 
+var dialect = provider.Dialect{
+	Name:     regexp.MustCompile(`^[A-Za-z0-9_-]{1,128}$`),
+	ID:       regexp.MustCompile(`^[A-Za-z0-9_-]+$`),
+	Property: regexp.MustCompile(`^[A-Za-z0-9_.-]{1,64}$`),
+}
+
 // A Turn is one response and what became of its calls. It is valid beside an error too.
 type Turn struct {
 	// Response is the message, as far as it arrived.
@@ -50,14 +62,14 @@ type Turn struct {
 	// Outputs is the end of Messages that holds the results.
 	Outputs []anthropic.MessageParam
 	// More reports that the model awaits another request, because it called a
-	// tool or the API paused its turn.
+	// tool or the API interrupted its turn (pause_turn, compaction).
 	More bool
 }
 
-// Tools converts definitions for MessageNewParams.Tools. It fails if a schema
-// is not a JSON object.
+// Tools converts definitions for MessageNewParams.Tools. It fits their schemas
+// and checks their names as [provider.Tools] does.
 func Tools(definitions []batch.Definition) ([]anthropic.ToolUnionParam, error) {
-	return provider.Tools(definitions, func(d batch.Definition, schema map[string]any) anthropic.ToolUnionParam {
+	return provider.Tools(definitions, dialect, func(d batch.Definition, schema map[string]any) anthropic.ToolUnionParam {
 		tool := anthropic.ToolParam{Name: d.Name, InputSchema: param.Override[anthropic.ToolInputSchemaParam](schema)}
 		if d.Description != "" {
 			tool.Description = anthropic.String(d.Description)
@@ -80,7 +92,7 @@ func Stream(b *batch.Batch, stream *ssestream.Stream[anthropic.MessageStreamEven
 }
 
 func consume(b *batch.Batch, events iter.Seq2[event, error], onEvent func(event) error) (Turn, error) {
-	a := &assembler{response: provider.NewResponse(b), message: new(anthropic.Message)}
+	a := &assembler{response: provider.NewResponse(b, dialect), message: new(anthropic.Message)}
 	results, err := provider.Consume(a.response, a, events, onEvent)
 	a.close()
 	return a.turn(results, err), err
@@ -89,7 +101,7 @@ func consume(b *batch.Batch, events iter.Seq2[event, error], onEvent func(event)
 // Run is [Stream] for a whole message, which it does not change. If the message
 // is not complete, none of its calls runs.
 func Run(b *batch.Batch, message *anthropic.Message) (Turn, error) {
-	a := &assembler{response: provider.NewResponse(b), message: message, ended: true}
+	a := &assembler{response: provider.NewResponse(b, dialect), message: message, ended: true}
 	a.adopt()
 	results, err := a.response.Finish(a.Verdict())
 	return a.turn(results, err), err

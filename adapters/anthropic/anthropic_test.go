@@ -124,9 +124,9 @@ func TestMediaOfAFailureFollowsTheResults(t *testing.T) {
 	tr := (&pt.Trial{API: api, Tool: pt.Picture}).Stream(t, frames(pt.Pictures)...)
 	assert.JSONEq(t, `[
 		{"type":"tool_result","tool_use_id":"1","is_error":true,"content":[{"type":"text","text":"no luck"}]},
-		{"type":"tool_result","tool_use_id":"2","content":[{"type":"image","source":{"type":"base64","media_type":"image/png","data":"cG5n"}}]},
+		{"type":"tool_result","tool_use_id":"2","content":[{"type":"image","source":{"type":"base64","media_type":"image/png","data":"`+pt.PNG+`"}}]},
 		{"type":"text","text":"Output of tool call 1 (Fail):"},
-		{"type":"document","source":{"type":"base64","media_type":"application/pdf","data":"cGRm"}}]`, tr.Field(t, "messages", 2, "content"))
+		{"type":"document","source":{"type":"base64","media_type":"application/pdf","data":"`+pt.PDF+`"}}]`, tr.Field(t, "messages", 2, "content"))
 }
 
 func TestOutputThatTheAPIRefusesIsDescribed(t *testing.T) {

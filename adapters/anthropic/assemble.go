@@ -1,6 +1,7 @@
 package anthropicbatch
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -12,6 +13,9 @@ import (
 
 type event = anthropic.MessageStreamEventUnion
 
+// compaction is a type of block, and a reason to stop after one.
+const compaction = "compaction"
+
 // An assembler leaves the bookkeeping to Message.Accumulate, but joins deltas
 // itself: Accumulate copies all the text so far for each delta, and turns input
 // that was cut off into {}.
@@ -20,6 +24,9 @@ type assembler struct {
 	message      *anthropic.Message
 	blocks       []*block // one for each of message.Content
 	begun, ended bool
+	// fromCode means that a program awaits a result. It takes only text, and
+	// the message may then hold nothing but results.
+	fromCode bool
 }
 
 type block struct {
@@ -37,6 +44,10 @@ func (a *assembler) Accept(e *event) error {
 		if e.Type == "content_block_stop" {
 			a.stop(int(e.Index))
 			return nil
+		}
+		if e.Delta.Type == "compaction_delta" {
+			a.response.Keep(provider.ItemBytes + len(e.RawJSON()))
+			return compact(&a.message.Content[e.Index], e.JSON.Delta.Raw())
 		}
 		if a.join(a.blocks[e.Index], &e.Delta) {
 			return nil
@@ -84,6 +95,19 @@ func (a *assembler) join(b *block, delta *anthropic.MessageStreamEventUnionDelta
 	return true
 }
 
+// compact puts the fields of a compaction delta, which are whole, into its block.
+// Only the SDK's Beta types know them.
+func compact(content *anthropic.ContentBlockUnion, delta string) error {
+	fields := map[string]json.RawMessage{}
+	if content.Type != compaction || json.Unmarshal([]byte(content.RawJSON()), &fields) != nil || json.Unmarshal([]byte(delta), &fields) != nil {
+		return errors.New("the stream has a compaction_delta that fits no compaction block")
+	}
+	fields["type"] = []byte(`"` + compaction + `"`)
+	block, _ := provider.Marshal(fields) // it was just decoded
+	*content = anthropic.ContentBlockUnion{}
+	return content.UnmarshalJSON(block)
+}
+
 func (a *assembler) open() *block {
 	b, content := new(block), &a.message.Content[len(a.blocks)]
 	a.blocks = append(a.blocks, b)
@@ -91,6 +115,7 @@ func (a *assembler) open() *block {
 	if content.Type == "tool_use" {
 		b.call = a.response.Open(content.ID, content.Name)
 		b.call.Namespace = content.ToolsetName
+		a.fromCode = a.fromCode || strings.HasPrefix(content.AsToolUse().Caller.Type, "code_execution")
 	}
 	return b
 }
@@ -152,7 +177,7 @@ func (a *assembler) Verdict() error {
 		return provider.ErrNoEnd
 	}
 	switch reason {
-	case anthropic.StopReasonToolUse, anthropic.StopReasonEndTurn, anthropic.StopReasonPauseTurn:
+	case anthropic.StopReasonToolUse, anthropic.StopReasonEndTurn, anthropic.StopReasonPauseTurn, compaction:
 		return nil
 	case anthropic.StopReasonStopSequence:
 		if n := len(a.blocks); n == 0 || a.blocks[n-1].call == nil {

@@ -52,7 +52,7 @@ func ExampleStream() {
 		for _, result := range turn.Results {
 			fmt.Println(result.Text())
 		}
-		params.Messages = append(params.Messages, turn.Messages...)
+		turn.AppendTo(&params)
 		more = turn.More
 	}
 	// Output:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 
@@ -13,8 +14,7 @@ import (
 	"github.com/toolbatch/toolbatch/batch/provider"
 )
 
-// maxImageBytes is the API's limit on one image, in base64.
-const maxImageBytes = 5 << 20
+type blockParam = anthropic.ContentBlockParamUnion
 
 func (a *assembler) turn(results []batch.Result, err error) Turn {
 	turn := Turn{Response: a.message, Results: results}
@@ -22,86 +22,100 @@ func (a *assembler) turn(results []batch.Result, err error) Turn {
 	if len(content) == 0 || errors.Is(err, ErrAborted) {
 		return turn
 	}
-	turn.Messages = []anthropic.MessageParam{anthropic.NewAssistantMessage(content...)}
-	if len(results) > 0 {
-		turn.Messages = append(turn.Messages, outputs(a.response.Calls(), results))
-		turn.Outputs = turn.Messages[1:]
+	turn.Outputs = a.outputs(results)
+	turn.Messages = append([]anthropic.MessageParam{anthropic.NewAssistantMessage(content...)}, turn.Outputs...)
+	turn.More = len(results) > 0 || a.message.StopReason == anthropic.StopReasonPauseTurn || a.message.StopReason == compaction
+	if last := content[len(content)-1].OfText; last != nil && turn.More && len(results) == 0 {
+		last.Text = strings.TrimRightFunc(last.Text, unicode.IsSpace) // a request may not end in the assistant's white space
 	}
-	turn.More = len(results) > 0 || a.message.StopReason == anthropic.StopReasonPauseTurn
 	return turn
 }
 
+func isThinking(content *anthropic.ContentBlockUnion) bool {
+	return content.Type == "thinking" || content.Type == "redacted_thinking"
+}
+
 // replay returns the assistant's turn, less the blocks that the API would refuse.
-func (a *assembler) replay(complete bool) []anthropic.ContentBlockParamUnion {
+func (a *assembler) replay(complete bool) []blockParam {
 	answered := map[string]bool{}
 	for i, b := range a.blocks {
 		answered[a.message.Content[i].ToolUseID] = b.stopped
 	}
-	var blocks []anthropic.ContentBlockParamUnion
+	var blocks []blockParam
 	keep := 0 // a turn may not end with thinking
+	thought, blanks := false, 0
 	for i, b := range a.blocks {
 		content := &a.message.Content[i]
 		switch {
-		case b.call != nil:
+		case b.call != nil && !b.call.Dropped():
 			use := content.AsToolUse().ToParam()
-			use.ID, use.Name, use.Input = b.call.ID, b.call.Name, json.RawMessage(b.call.Replay())
-			blocks = append(blocks, anthropic.ContentBlockParamUnion{OfToolUse: &use})
-		case content.Type == "text" && strings.TrimSpace(content.Text) == "",
+			use.ID, use.Name, use.Input = b.call.ID, b.call.ReplayName(), json.RawMessage(b.call.Replay())
+			blocks = append(blocks, blockParam{OfToolUse: &use})
+		case content.Type == "text" && strings.TrimSpace(content.Text) == "":
+			blanks++
+			continue
+		case b.call != nil,
 			content.Type == "",
+			content.Type == compaction && content.JSON.Content.Raw() == `""`,
 			!complete && content.Type != "text" && !b.stopped,
 			!complete && content.Type == "thinking" && content.Signature == "",
-			!complete && content.Type == "server_tool_use" && !answered[content.ID]:
+			!complete && strings.HasSuffix(content.Type, "_tool_use") && !answered[content.ID]:
 			continue
+		case thought && isThinking(content):
+			// The API refuses blank text, but also thinking blocks that have moved together.
+			for range blanks {
+				blocks = append(blocks, anthropic.NewTextBlock("..."))
+			}
+			fallthrough
 		default:
 			blocks = append(blocks, content.ToParam())
 		}
-		if content.Type != "thinking" && content.Type != "redacted_thinking" {
+		thought, blanks = isThinking(content), 0
+		if !thought {
 			keep = len(blocks)
 		}
 	}
 	return blocks[:keep]
 }
 
-// outputs returns the message that answers the calls. The results must come
-// first in it, and a failed one may hold only text, so its media follows them.
-func outputs(calls []*provider.Call, results []batch.Result) anthropic.MessageParam {
-	var blocks, after []anthropic.ContentBlockParamUnion
-	for i, call := range calls {
-		text, media := provider.Content(results[i], accepts)
+// outputs returns the message that answers the calls, if there are any. The results
+// must come first in it, and a failed one may hold only text, so its media follows them.
+func (a *assembler) outputs(results []batch.Result) []anthropic.MessageParam {
+	if len(results) == 0 {
+		return nil
+	}
+	var blocks, after []blockParam
+	for i, answer := range provider.Answers(results, !a.fromCode) {
+		call := a.response.Calls()[i]
 		block := anthropic.ToolResultBlockParam{ToolUseID: call.ID}
 		if call.Namespace != "" {
 			block.ToolsetName = anthropic.String(call.Namespace)
 		}
-		if text != "" {
+		if text := answer.Text; text != "" {
 			if strings.TrimSpace(text) == "" {
-				text = fmt.Sprintf("(only white space: %q)", text) // which the API refuses
+				text = fmt.Sprintf("(only white space: %.40q)", text) // which the API refuses
 			}
 			block.Content = append(block.Content, anthropic.ToolResultBlockParamContentUnion{OfText: &anthropic.TextBlockParam{Text: text}})
 		}
-		failed := results[i].Err != nil
-		if failed {
+		if answer.Failed {
 			block.IsError = anthropic.Bool(true)
 		}
-		for _, m := range media {
-			if part := mediaBlock(m); failed {
-				after = append(after, anthropic.NewTextBlock(provider.Caption(call)), part)
+		for _, m := range answer.Media {
+			if part := mediaBlock(m); answer.Failed {
+				after = append(after, anthropic.NewTextBlock(call.Caption()), part)
 			} else {
 				block.Content = append(block.Content, anthropic.ToolResultBlockParamContentUnion{OfImage: part.OfImage, OfDocument: part.OfDocument})
 			}
 		}
-		blocks = append(blocks, anthropic.ContentBlockParamUnion{OfToolResult: &block})
+		blocks = append(blocks, blockParam{OfToolResult: &block})
 	}
-	return anthropic.NewUserMessage(append(blocks, after...)...)
+	return []anthropic.MessageParam{anthropic.NewUserMessage(append(blocks, after...)...)}
 }
 
-func accepts(media batch.Media) bool {
-	return media.MIMEType == provider.PDF ||
-		provider.Viewable(media) && base64.StdEncoding.EncodedLen(len(media.Data)) <= maxImageBytes
-}
-
-func mediaBlock(media batch.Media) anthropic.ContentBlockParamUnion {
+func mediaBlock(media batch.Media) blockParam {
+	data := base64.StdEncoding.EncodeToString(media.Data)
 	if media.MIMEType == provider.PDF {
-		return anthropic.NewDocumentBlock(anthropic.Base64PDFSourceParam{Data: provider.Base64(media)})
+		return anthropic.NewDocumentBlock(anthropic.Base64PDFSourceParam{Data: data})
 	}
-	return anthropic.NewImageBlockBase64(media.MIMEType, provider.Base64(media))
+	return anthropic.NewImageBlockBase64(media.MIMEType, data)
 }

@@ -18,7 +18,7 @@ import (
 )
 
 var api = pt.API{
-	Folder: "anthropic", Frames: frames, Body: body, Parse: parse,
+	Folder: "anthropic", Frames: frames, Body: body, Parse: parse, Next: next,
 	Stream: func(ctx context.Context, e pt.Endpoint, b *batch.Batch, onEvent func() error) pt.Outcome {
 		return outcome(Stream(b, service(e).NewStreaming(ctx, request()), pt.Ignoring[event](onEvent)))
 	},
@@ -50,17 +50,23 @@ func service(e pt.Endpoint) *anthropic.MessageService {
 	return &s
 }
 
-func request(more ...anthropic.MessageParam) anthropic.MessageNewParams {
+func request() anthropic.MessageNewParams {
 	tools, _ := Tools(pt.Definitions)
 	prompt := []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock("go"))}
-	return anthropic.MessageNewParams{Model: "model", MaxTokens: 100, Tools: tools, Messages: append(prompt, more...)}
+	return anthropic.MessageNewParams{Model: "model", MaxTokens: 100, Tools: tools, Messages: prompt}
 }
 
 func outcome(turn Turn, err error) pt.Outcome {
-	return pt.Outcome{Results: turn.Results, More: turn.More, Err: err, Next: func(ctx context.Context, e pt.Endpoint) error {
-		_, err := service(e).New(ctx, request(turn.Messages...))
-		return err
-	}}
+	return pt.Outcome{Results: turn.Results, More: turn.More, Err: err, Turn: turn}
+}
+
+func next(ctx context.Context, e pt.Endpoint, outcomes ...pt.Outcome) error {
+	params := request()
+	for _, o := range outcomes {
+		o.Turn.(Turn).AppendTo(&params)
+	}
+	_, err := service(e).New(ctx, params)
+	return err
 }
 
 var (

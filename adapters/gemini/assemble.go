@@ -9,6 +9,7 @@ import (
 
 	"google.golang.org/genai"
 
+	"github.com/toolbatch/toolbatch/batch"
 	"github.com/toolbatch/toolbatch/batch/provider"
 )
 
@@ -27,6 +28,10 @@ type part struct {
 	text  strings.Builder // if plain
 	call  *provider.Call
 	args  arguments
+}
+
+func newAssembler(b *batch.Batch) *assembler {
+	return &assembler{response: provider.NewResponse(b, dialect)}
 }
 
 func (a *assembler) Accept(next **genai.GenerateContentResponse) error {
@@ -56,7 +61,7 @@ func (a *assembler) acceptCandidate(candidate *genai.Candidate) error {
 		a.candidate.FinishReason, a.candidate.FinishMessage = earlier.FinishReason, earlier.FinishMessage
 	}
 	if failed(a.candidate.FinishReason) {
-		a.response.Pause() // the server may have closed a call that was cut off
+		a.response.Hold() // the server may have closed a call that was cut off
 	}
 	if candidate.Content == nil {
 		return nil

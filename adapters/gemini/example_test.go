@@ -53,7 +53,7 @@ func ExampleStream() {
 		for _, result := range turn.Results {
 			fmt.Println(result.Text())
 		}
-		contents = append(contents, turn.Messages...)
+		contents = turn.AppendTo(contents)
 		more = turn.More
 	}
 	// Output:

@@ -6,7 +6,7 @@
 //	for {
 //		stream := client.Models.GenerateContentStream(ctx, model, contents, config)
 //		turn, err := geminibatch.Stream(exec.Begin(ctx), stream, nil)
-//		contents = append(contents, turn.Messages...)
+//		contents = turn.AppendTo(contents)
 //		if err != nil || !turn.More {
 //			return err
 //		}
@@ -16,11 +16,17 @@
 // Other calls wait until the response is known to be complete.
 //
 // Only the first candidate is run. Each thought signature goes back on the part
-// that it came on, and a call without an id goes back without one.
+// that it came on, and a call without an id goes back without one. Neighboring
+// texts are joined unless one is signed. A result goes under the key "output", or
+// "error" if the call failed.
+//
+// In streamed arguments, the SDK cannot tell a nullValue that is sent as JSON
+// null from an empty string. It runs as "".
 package geminibatch
 
 import (
 	"iter"
+	"regexp"
 
 	"google.golang.org/genai"
 
@@ -35,6 +41,8 @@ var (
 	// malformed function call, or any other abnormal finish reason.
 	ErrAborted = provider.ErrAborted
 )
+
+var dialect = provider.Dialect{Name: regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_.:-]{0,127}$`)}
 
 // A Turn is one response and what became of its calls. It is valid beside an error too.
 type Turn struct {
@@ -53,10 +61,10 @@ type Turn struct {
 	More bool
 }
 
-// Tools converts definitions for GenerateContentConfig.Tools. It fails if a
-// schema is not a JSON object.
+// Tools converts definitions for GenerateContentConfig.Tools. It fits their
+// schemas and checks their names as [provider.Tools] does.
 func Tools(definitions []batch.Definition) ([]*genai.Tool, error) {
-	functions, err := provider.Tools(definitions, func(d batch.Definition, schema map[string]any) *genai.FunctionDeclaration {
+	functions, err := provider.Tools(definitions, dialect, func(d batch.Definition, schema map[string]any) *genai.FunctionDeclaration {
 		return &genai.FunctionDeclaration{Name: d.Name, Description: d.Description, ParametersJsonSchema: schema}
 	})
 	if len(functions) == 0 {
@@ -75,14 +83,14 @@ func Tools(definitions []batch.Definition) ([]*genai.Tool, error) {
 // Turn.Results. Otherwise the calls that had not started are skipped, which by
 // default includes all but reads.
 func Stream(b *batch.Batch, stream iter.Seq2[*genai.GenerateContentResponse, error], onEvent func(*genai.GenerateContentResponse) error) (Turn, error) {
-	a := &assembler{response: provider.NewResponse(b)}
+	a := newAssembler(b)
 	return a.turn(provider.Consume(a.response, a, stream, onEvent))
 }
 
 // Run is [Stream] for a whole response, which it does not change. If the
 // response is not complete, none of its calls runs.
 func Run(b *batch.Batch, response *genai.GenerateContentResponse) (Turn, error) {
-	a := &assembler{response: provider.NewResponse(b)}
+	a := newAssembler(b)
 	err := a.Accept(&response)
 	if err == nil {
 		err = a.Verdict()

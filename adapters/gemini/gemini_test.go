@@ -108,7 +108,7 @@ func TestBlockedPromptIsAnError(t *testing.T) {
 }
 
 func TestMediaGoesWhereTheModelTakesIt(t *testing.T) {
-	const pdf, png = `{"inlineData":{"mimeType":"application/pdf","data":"cGRm"}}`, `{"inlineData":{"mimeType":"image/png","data":"cG5n"}}`
+	pdf, png := `{"inlineData":{"mimeType":"application/pdf","data":"`+pt.PDF+`"}}`, `{"inlineData":{"mimeType":"image/png","data":"`+pt.PNG+`"}}`
 	run := func(model string) *pt.Trial {
 		return (&pt.Trial{API: api, Tool: pt.Picture}).Stream(t, append(frames(pt.Pictures), pt.Frame(`{"modelVersion":%q}`, model))...)
 	}
@@ -121,7 +121,7 @@ func TestMediaGoesWhereTheModelTakesIt(t *testing.T) {
 
 func TestRunLeavesTheResponseAlone(t *testing.T) {
 	var whole response
-	require.NoError(t, json.Unmarshal([]byte(body(pt.Script{Calls: []pt.Call{{ID: "x", Name: "List"}, {ID: "x", Name: "List"}}})), &whole))
+	require.NoError(t, json.Unmarshal([]byte(body(pt.Script{Calls: []pt.Call{{ID: "x", Name: "List"}, {ID: "x", Name: "Look"}}})), &whole))
 	exec, err := batch.New(pt.Picture, nil)
 	require.NoError(t, err)
 	turn, err := Run(exec.Begin(t.Context()), &whole)

@@ -13,11 +13,14 @@ func (a *assembler) turn(results []batch.Result, err error) (Turn, error) {
 	turn := Turn{Response: &a.whole, Results: results, More: len(results) > 0}
 	var parts []*genai.Part
 	for _, p := range a.parts {
-		parts = append(parts, p.replay())
+		if p.call == nil || !p.call.Dropped() {
+			parts = append(parts, p.replay())
+		}
 	}
 	if len(parts) > 0 {
 		a.candidate.Content = genai.NewContentFromParts(parts, genai.RoleModel)
-		turn.Outputs = a.outputs(results)
+		version := a.whole.ModelVersion
+		turn.Outputs = a.outputs(results, !strings.Contains(version, "gemini-1.") && !strings.Contains(version, "gemini-2."))
 		turn.Messages = append([]*genai.Content{a.candidate.Content}, turn.Outputs...)
 	}
 	if len(parts) > 0 || ended(a.candidate.FinishReason) {
@@ -32,7 +35,7 @@ func (p *part) replay() *genai.Part {
 		sent.Text = p.text.String()
 	}
 	if p.call != nil {
-		sent.FunctionCall = &genai.FunctionCall{ID: p.call.ID, Name: p.call.Name}
+		sent.FunctionCall = &genai.FunctionCall{ID: p.call.ID, Name: p.call.ReplayName()}
 		if p.call.Closed() {
 			sent.FunctionCall.Args = p.args.values()
 		}
@@ -41,23 +44,21 @@ func (p *part) replay() *genai.Part {
 }
 
 // outputs returns the turn that answers the calls, which must have exactly one
-// part for each. Media that the model does not take inside a part follows it.
-func (a *assembler) outputs(results []batch.Result) []*genai.Content {
-	version := a.whole.ModelVersion
-	nested := !strings.Contains(version, "gemini-1.") && !strings.Contains(version, "gemini-2.")
+// part for each. Unless media may be nested in a part, it follows that turn.
+func (a *assembler) outputs(results []batch.Result, nested bool) []*genai.Content {
 	var responses, after []*genai.Part
-	for i, call := range a.response.Calls() {
-		text, media := provider.Content(results[i], accepts)
+	for i, answer := range provider.Answers(results, true) {
+		call := a.response.Calls()[i]
 		key := "output"
-		if results[i].Err != nil {
+		if answer.Failed {
 			key = "error"
 		}
-		response := &genai.FunctionResponse{ID: call.ID, Name: call.Name, Response: map[string]any{key: text}}
-		for _, m := range media {
+		response := &genai.FunctionResponse{ID: call.ID, Name: call.ReplayName(), Response: map[string]any{key: answer.Text}}
+		for _, m := range answer.Media {
 			if nested {
 				response.Parts = append(response.Parts, genai.NewFunctionResponsePartFromBytes(m.Data, m.MIMEType))
 			} else {
-				after = append(after, genai.NewPartFromText(provider.Caption(call)), genai.NewPartFromBytes(m.Data, m.MIMEType))
+				after = append(after, genai.NewPartFromText(call.Caption()), genai.NewPartFromBytes(m.Data, m.MIMEType))
 			}
 		}
 		responses = append(responses, &genai.Part{FunctionResponse: response})
@@ -69,8 +70,4 @@ func (a *assembler) outputs(results []batch.Result) []*genai.Content {
 		}
 	}
 	return outputs
-}
-
-func accepts(media batch.Media) bool {
-	return provider.Viewable(media) && media.MIMEType != "image/gif"
 }

@@ -19,7 +19,7 @@ import (
 type response = genai.GenerateContentResponse
 
 var api = pt.API{
-	Folder: "gemini", OptionalIDs: true, Frames: frames, Body: body, Parse: parse,
+	Folder: "gemini", OptionalIDs: true, Frames: frames, Body: body, Parse: parse, Next: next,
 	Stream: func(ctx context.Context, e pt.Endpoint, b *batch.Batch, onEvent func() error) pt.Outcome {
 		return outcome(Stream(b, decode(ctx, e), pt.Ignoring[*response](onEvent)))
 	},
@@ -63,10 +63,16 @@ func generate(ctx context.Context, e pt.Endpoint, more ...*genai.Content) (*resp
 }
 
 func outcome(turn Turn, err error) pt.Outcome {
-	return pt.Outcome{Results: turn.Results, More: turn.More, Err: err, Next: func(ctx context.Context, e pt.Endpoint) error {
-		_, err := generate(ctx, e, turn.Messages...)
-		return err
-	}}
+	return pt.Outcome{Results: turn.Results, More: turn.More, Err: err, Turn: turn}
+}
+
+func next(ctx context.Context, e pt.Endpoint, outcomes ...pt.Outcome) error {
+	var contents []*genai.Content
+	for _, o := range outcomes {
+		contents = o.Turn.(Turn).AppendTo(contents)
+	}
+	_, err := generate(ctx, e, contents...)
+	return err
 }
 
 func candidate(reason string, parts ...string) string {

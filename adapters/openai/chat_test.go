@@ -160,8 +160,8 @@ func TestChatRefusalGoesBackAsContent(t *testing.T) {
 func TestChatMediaFollowsTheToolMessages(t *testing.T) {
 	tr := (&pt.Trial{API: chat, Tool: pt.Picture}).Stream(t, chatFrames(pt.Pictures)...)
 	assert.JSONEq(t, `{"role":"user","content":[
-		{"type":"text","text":"Output of tool call 1 (Fail):"},{"type":"file","file":{"filename":"output.pdf","file_data":"data:application/pdf;base64,cGRm"}},
-		{"type":"text","text":"Output of tool call 2 (Look):"},{"type":"image_url","image_url":{"url":"data:image/png;base64,cG5n"}}]}`, tr.Field(t, "messages", 5))
+		{"type":"text","text":"Output of tool call 1 (Fail):"},{"type":"file","file":{"filename":"output.pdf","file_data":"data:application/pdf;base64,`+pt.PDF+`"}},
+		{"type":"text","text":"Output of tool call 2 (Look):"},{"type":"image_url","image_url":{"url":"data:image/png;base64,`+pt.PNG+`"}}]}`, tr.Field(t, "messages", 6))
 }
 
 func TestChatEndlessResponseIsRefused(t *testing.T) {

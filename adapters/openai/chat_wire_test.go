@@ -18,7 +18,7 @@ import (
 )
 
 var chat = pt.API{
-	Folder: "openai-chat", Frames: chatFrames, Body: chatBody, Parse: parseChat,
+	Folder: "openai-chat", Frames: chatFrames, Body: chatBody, Parse: parseChat, Next: chatNext,
 	Stream: func(ctx context.Context, e pt.Endpoint, b *batch.Batch, onEvent func() error) pt.Outcome {
 		return chatOutcome(StreamChat(b, completions(e).NewStreaming(ctx, chatRequest()), pt.Ignoring[chunk](onEvent)))
 	},
@@ -37,7 +37,7 @@ var chatPipeline = pt.Pipeline[chunk]{
 		return provider.Events(completions(e).NewStreaming(ctx, chatRequest()))
 	},
 	Consume: func(b *batch.Batch, chunks iter.Seq2[chunk, error]) ([]batch.Result, error) {
-		turn, err := consumeChat(b, chunks, nil)
+		turn, err := ChatServer{}.consume(b, chunks, nil)
 		return turn.Results, err
 	},
 }
@@ -53,17 +53,23 @@ func completions(e pt.Endpoint) *openai.ChatCompletionService {
 	return new(openai.NewChatCompletionService(options(e)...))
 }
 
-func chatRequest(more ...openai.ChatCompletionMessageParamUnion) openai.ChatCompletionNewParams {
+func chatRequest() openai.ChatCompletionNewParams {
 	tools, _ := ChatTools(pt.Definitions)
 	prompt := []openai.ChatCompletionMessageParamUnion{openai.SystemMessage("help"), openai.UserMessage("go")}
-	return openai.ChatCompletionNewParams{Model: "model", Tools: tools, Messages: append(prompt, more...)}
+	return openai.ChatCompletionNewParams{Model: "model", Tools: tools, Messages: prompt}
 }
 
 func chatOutcome(turn ChatTurn, err error) pt.Outcome {
-	return pt.Outcome{Results: turn.Results, More: turn.More, Err: err, Next: func(ctx context.Context, e pt.Endpoint) error {
-		_, err := completions(e).New(ctx, chatRequest(turn.Messages...))
-		return err
-	}}
+	return pt.Outcome{Results: turn.Results, More: turn.More, Err: err, Turn: turn}
+}
+
+func chatNext(ctx context.Context, e pt.Endpoint, outcomes ...pt.Outcome) error {
+	params := chatRequest()
+	for _, o := range outcomes {
+		o.Turn.(ChatTurn).AppendTo(&params)
+	}
+	_, err := completions(e).New(ctx, params)
+	return err
 }
 
 func delta(fields string) string {
@@ -128,16 +134,18 @@ func parseChat(request []byte) (p pt.Pairing, err error) {
 			Content, Audio json.RawMessage
 			CallID         string `json:"tool_call_id"`
 			Calls          []struct {
-				ID, Type string
-				Function struct{ Name, Arguments string }
+				ID, Type         string
+				Function, Custom struct{ Name, Arguments string }
 			} `json:"tool_calls"`
 		}
 	}
 	if err := json.Unmarshal(request, &r); err != nil {
 		return p, err
 	}
-	for _, m := range r.Messages {
+	for i, m := range r.Messages {
 		switch {
+		case m.Role == "user" && i > 0 && r.Messages[i-1].Role == "tool":
+			return p, errors.New("a user's message follows a tool's")
 		case m.Role == "tool":
 			p.Answers = append(p.Answers, answer(m.CallID, m.Content))
 		case len(p.Answers) != len(p.Calls):
@@ -147,7 +155,7 @@ func parseChat(request []byte) (p pt.Pairing, err error) {
 		}
 		for _, c := range m.Calls {
 			if c.Type == "custom" {
-				c.Function.Arguments = "{}"
+				c.Function.Name, c.Function.Arguments = c.Custom.Name, "{}"
 			}
 			p.Calls = append(p.Calls, batch.Call{ID: c.ID, Name: c.Function.Name, Args: []byte(c.Function.Arguments)})
 		}

@@ -51,7 +51,7 @@ func ExampleStream() {
 		for _, result := range turn.Results {
 			fmt.Println(result.Text())
 		}
-		params.Input.OfInputItemList = append(params.Input.OfInputItemList, turn.Messages...)
+		turn.AppendTo(&params)
 		more = turn.More
 	}
 	// Output:

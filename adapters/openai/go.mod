@@ -9,6 +9,8 @@ require (
 	go.uber.org/goleak v1.3.0
 )
 
+require golang.org/x/image v0.48.0 // indirect
+
 require (
 	github.com/coder/websocket v1.8.15 // indirect
 	github.com/toolbatch/toolbatch/internal/adaptertest v0.0.0-20270102111846-45238db0978b

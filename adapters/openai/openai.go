@@ -7,7 +7,7 @@
 //	for {
 //		stream := client.Chat.Completions.NewStreaming(ctx, params)
 //		turn, err := openaibatch.StreamChat(exec.Begin(ctx), stream, nil)
-//		params.Messages = append(params.Messages, turn.Messages...)
+//		turn.AppendTo(&params)
 //		if err != nil || !turn.More {
 //			return err
 //		}
@@ -18,10 +18,30 @@
 // response is known to be complete.
 //
 // A custom tool, whose input is any text, gets the arguments {"input": text}.
-// A tool in a namespace runs under the name "namespace.tool".
+// A tool in a namespace runs under the name "namespace.tool". The text of a failed
+// result starts with "Error: ".
+//
+// # The API's own tools
+//
+// On Responses, patch and shell items run in their place among the other calls,
+// in shapes that the built-in tools take, and get their own kind of output item:
+//
+//	apply_patch_call  apply_patch {"input": "*** Begin Patch\n…"}
+//	shell_call        Bash {"command": …, "timeout": ms, "separate_stderr": true}, for each command
+//	local_shell_call  Bash {"command": …, "timeout": ms}, with the words quoted for a shell
+//
+// A command's outcome is read from an Output.Value that encodes as {"exit_code": n,
+// "timed_out": bool, "stdout": …, "stderr": …}. Without one, the text is its standard
+// output, and an error is exit code 1 unless it has an ExitCode method.
+//
+// What the server has run itself only goes back: a shell call in a container, and
+// a custom tool that the request did not offer, which is how xAI reports a search.
 package openaibatch
 
 import (
+	"encoding/base64"
+	"regexp"
+
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/packages/param"
 	"github.com/openai/openai-go/v3/packages/ssestream"
@@ -38,12 +58,15 @@ var (
 	ErrAborted = provider.ErrAborted
 )
 
+var dialect = provider.Dialect{Name: regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)}
+
 // A Turn is one response of the Responses API and what became of its calls.
 // It is valid beside an error too.
 type Turn struct {
 	// Response is the last state that the server reported, or zero if there was none.
 	Response *responses.Response
-	// Results has one result for each function or custom tool call, in order.
+	// Results has one result for each call that was ours to run, in order. A
+	// shell_call has one for each of its commands.
 	Results []batch.Result
 	// Messages is what to append to the input: the response's items, then the results.
 	Messages []responses.ResponseInputItemUnionParam
@@ -62,7 +85,8 @@ type ChatTurn struct {
 	// Results has one result for each tool call, in order.
 	Results []batch.Result
 	// Messages is what to append to the conversation: the assistant's message, a
-	// tool message for each call, and a user message if results have media.
+	// tool message for each call, and if results have media, a short message from
+	// the assistant and one from the user that holds it.
 	Messages []openai.ChatCompletionMessageParamUnion
 	// Outputs is the end of Messages that holds the results.
 	Outputs []openai.ChatCompletionMessageParamUnion
@@ -71,9 +95,10 @@ type ChatTurn struct {
 }
 
 // Tools converts definitions for ResponseNewParams.Tools. It turns strict mode
-// off, which allows no optional argument. It fails if a schema is not a JSON object.
+// off, which allows no optional argument. It fits their schemas and checks their
+// names as [provider.Tools] does.
 func Tools(definitions []batch.Definition) ([]responses.ToolUnionParam, error) {
-	return provider.Tools(definitions, func(d batch.Definition, schema map[string]any) responses.ToolUnionParam {
+	return provider.Tools(definitions, dialect, func(d batch.Definition, schema map[string]any) responses.ToolUnionParam {
 		return responses.ToolUnionParam{OfFunction: &responses.FunctionToolParam{
 			Name: d.Name, Description: optional(d.Description), Parameters: schema, Strict: openai.Bool(false),
 		}}
@@ -82,15 +107,15 @@ func Tools(definitions []batch.Definition) ([]responses.ToolUnionParam, error) {
 
 // ChatTools is [Tools] for ChatCompletionNewParams.Tools.
 func ChatTools(definitions []batch.Definition) ([]openai.ChatCompletionToolUnionParam, error) {
-	return provider.Tools(definitions, func(d batch.Definition, schema map[string]any) openai.ChatCompletionToolUnionParam {
+	return provider.Tools(definitions, dialect, func(d batch.Definition, schema map[string]any) openai.ChatCompletionToolUnionParam {
 		return openai.ChatCompletionFunctionTool(openai.FunctionDefinitionParam{
 			Name: d.Name, Description: optional(d.Description), Parameters: schema,
 		})
 	})
 }
 
-// Stream adds the function and custom tool calls of stream to b as they
-// complete. It closes the stream, finishes b, and returns when every call has
+// Stream adds the function, custom tool, patch and shell calls of stream to b as
+// they complete. It closes the stream, finishes b, and returns when every call has
 // its result. Items of other types go back as they came, so the host must answer
 // those that it asked for, such as a computer_call.
 //
@@ -115,18 +140,12 @@ func Run(b *batch.Batch, response *responses.Response) (Turn, error) {
 // StreamChat is [Stream] for Chat Completions. This API marks no call's end, so
 // a call is complete when its arguments close as a JSON object.
 func StreamChat(b *batch.Batch, stream *ssestream.Stream[openai.ChatCompletionChunk], onEvent func(openai.ChatCompletionChunk) error) (ChatTurn, error) {
-	return consumeChat(b, provider.Events(stream), onEvent)
+	return ChatServer{}.Stream(b, stream, onEvent)
 }
 
 // RunChat is [Run] for Chat Completions.
 func RunChat(b *batch.Batch, completion *openai.ChatCompletion) (ChatTurn, error) {
-	a := newChatAssembler(b)
-	if len(completion.Choices) > 0 {
-		a.adopt(&completion.Choices[0])
-	}
-	turn, err := a.turn(a.response.Finish(a.Verdict()))
-	turn.Response = completion
-	return turn, err
+	return ChatServer{}.Run(b, completion)
 }
 
 func optional(s string) param.Opt[string] {
@@ -136,18 +155,17 @@ func optional(s string) param.Opt[string] {
 	return openai.String(s)
 }
 
-// content returns what to send for a result. Neither API has a flag for failure.
-func content(result batch.Result) (string, []batch.Media) {
-	text, media := provider.Content(result, provider.Viewable)
-	if result.Err != nil {
-		text = "Error: " + text
+// flagged returns the text to send for a result. Neither API has a flag for failure.
+func flagged(answer provider.Answer) string {
+	if answer.Failed {
+		return "Error: " + answer.Text
 	}
-	return text, media
+	return answer.Text
 }
 
 // pdfName is made up, since a file needs a name and media has none.
 const pdfName = "output.pdf"
 
 func dataURL(media batch.Media) string {
-	return "data:" + media.MIMEType + ";base64," + provider.Base64(media)
+	return "data:" + media.MIMEType + ";base64," + base64.StdEncoding.EncodeToString(media.Data)
 }

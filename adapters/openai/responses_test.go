@@ -25,7 +25,9 @@ func TestConformance(t *testing.T) { pt.Run(t, api) }
 
 func BenchmarkStream(b *testing.B) { pipeline.Benchmark(b) }
 
-func FuzzStream(f *testing.F) { pt.Fuzz(f, api, done(0, reasoning), done(1, customCall), completed) }
+func FuzzStream(f *testing.F) {
+	pt.Fuzz(f, api, done(0, reasoning), done(1, customCall), done(2, patchCall("a", "delete_file", "a", "")), done(3, shellCall("s", "a", "b")), completed)
+}
 
 func TestSchemasAreSentWholeAndNotStrict(t *testing.T) {
 	assert.JSONEq(t, `[{"type":"function","name":"Read","description":"Reads a file.","strict":false,"parameters":`+pt.Schema+`},
@@ -99,9 +101,9 @@ func TestFailureSaysWhy(t *testing.T) {
 
 func TestMediaGoesInsideTheOutput(t *testing.T) {
 	tr := (&pt.Trial{API: api, Tool: pt.Picture}).Stream(t, done(0, functionCall("1", "Fail", "", "completed")), done(1, customCall), completed)
-	assert.JSONEq(t, `[{"type":"input_text","text":"Error: no luck"},{"type":"input_file","filename":"output.pdf","file_data":"data:application/pdf;base64,cGRm"}]`,
+	assert.JSONEq(t, `[{"type":"input_text","text":"Error: no luck"},{"type":"input_file","filename":"output.pdf","file_data":"data:application/pdf;base64,`+pt.PDF+`"}]`,
 		tr.Field(t, "input", 3, "output"))
-	assert.JSONEq(t, `[{"type":"input_image","detail":"auto","image_url":"data:image/png;base64,cG5n"}]`, tr.Field(t, "input", 4, "output"))
+	assert.JSONEq(t, `[{"type":"input_image","detail":"auto","image_url":"data:image/png;base64,`+pt.PNG+`"}]`, tr.Field(t, "input", 4, "output"))
 }
 
 func TestEndlessResponseIsRefused(t *testing.T) {

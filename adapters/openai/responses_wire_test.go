@@ -1,6 +1,7 @@
 package openaibatch
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"net/http/httptest"
 	"strings"
 
+	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/responses"
 
 	"github.com/toolbatch/toolbatch/batch"
@@ -17,7 +19,7 @@ import (
 )
 
 var api = pt.API{
-	Folder: "openai-responses", Frames: frames, Body: body, Parse: parse,
+	Folder: "openai-responses", Frames: frames, Body: body, Parse: parse, Next: next,
 	Stream: func(ctx context.Context, e pt.Endpoint, b *batch.Batch, onEvent func() error) pt.Outcome {
 		return outcome(Stream(b, service(e).NewStreaming(ctx, request()), pt.Ignoring[event](onEvent)))
 	},
@@ -48,18 +50,24 @@ func service(e pt.Endpoint) *responses.ResponseService {
 	return new(responses.NewResponseService(options(e)...))
 }
 
-func request(more ...inputItem) responses.ResponseNewParams {
+func request() responses.ResponseNewParams {
 	params := responses.ResponseNewParams{Model: "model"}
 	params.Tools, _ = Tools(pt.Definitions)
-	params.Input.OfInputItemList = append([]inputItem{responses.ResponseInputItemParamOfMessage("go", "user")}, more...)
+	params.Input.OfString = openai.String("go")
 	return params
 }
 
 func outcome(turn Turn, err error) pt.Outcome {
-	return pt.Outcome{Results: turn.Results, More: turn.More, Err: err, Next: func(ctx context.Context, e pt.Endpoint) error {
-		_, err := service(e).New(ctx, request(turn.Messages...))
-		return err
-	}}
+	return pt.Outcome{Results: turn.Results, More: turn.More, Err: err, Turn: turn}
+}
+
+func next(ctx context.Context, e pt.Endpoint, outcomes ...pt.Outcome) error {
+	params := request()
+	for _, o := range outcomes {
+		o.Turn.(Turn).AppendTo(&params)
+	}
+	_, err := service(e).New(ctx, params)
+	return err
 }
 
 func added(index int, item string) string {
@@ -134,14 +142,19 @@ func parse(request []byte) (p pt.Pairing, err error) {
 			Type, Name, Arguments string
 			CallID                string `json:"call_id"`
 			Output                json.RawMessage
+			Action                struct{ Commands []string }
 		}
 		_ = json.Unmarshal(raw, &it) // an item of an unknown type may have any fields
 		switch it.Type {
-		case "custom_tool_call":
-			p.Calls = append(p.Calls, batch.Call{ID: it.CallID, Name: it.Name, Args: []byte("{}")})
+		case "custom_tool_call", "apply_patch_call", "shell_call", "local_shell_call":
+			if strings.HasPrefix(it.CallID, "server") {
+				continue
+			}
+			p.Extra += max(len(it.Action.Commands)-1, 0)
+			p.Calls = append(p.Calls, batch.Call{ID: it.CallID, Name: cmp.Or(it.Name, it.Type), Args: []byte("{}")})
 		case "function_call":
 			p.Calls = append(p.Calls, batch.Call{ID: it.CallID, Name: it.Name, Args: []byte(it.Arguments)})
-		case "function_call_output", "custom_tool_call_output":
+		case "function_call_output", "custom_tool_call_output", "apply_patch_call_output", "shell_call_output", "local_shell_call_output":
 			p.Answers = append(p.Answers, answer(it.CallID, it.Output))
 		case "reasoning":
 			if i == len(r.Input)-1 {

@@ -3,12 +3,17 @@ package provider
 import (
 	"bytes"
 	"encoding/json"
+	"reflect"
 	"strings"
+
+	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/internal/jsonwalk"
 )
 
-// A Call is one tool call as the model sent it.
+// A Call is one tool call as the model sent it. Its fields may be changed until
+// it has started.
 type Call struct {
-	// ID is replaced, if it is missing or repeated, before the call starts.
+	// ID is replaced as the call starts, if it is missing, taken or not in the dialect.
 	ID, Name string
 	// Namespace goes before Name, so that crm.Read is not scheduled as Read.
 	Namespace string
@@ -17,53 +22,100 @@ type Call struct {
 	// Freeform means that the arguments are any text. They run as {"input": text}.
 	Freeform bool
 
-	response *Response
-	index    int
-	text     []byte
-	scan     scanner
-	checked  bool // text has been validated, which is done once
-	object   bool // text is a valid JSON object
-	ended    bool
-	followed bool // the model went on after the end
-	sealed   bool
+	response  *Response
+	index     int
+	text      []byte
+	scan      jsonwalk.Scanner
+	quoted    bool // text begins a JSON string, which has not ended yet
+	checked   bool // text has been validated, which is done once
+	object    bool // text is a valid JSON object
+	ended     bool
+	followed  bool // the model went on after the end
+	sealed    bool
+	dropped   bool
+	rejection error
 }
 
-// Write appends a fragment of the arguments.
+// Write appends a fragment of the arguments. Arguments that turn out to be a
+// JSON string holding an object are replaced by that object.
 func (c *Call) Write(fragment string) {
 	c.response.Keep(len(fragment))
 	c.text = append(c.text, fragment...)
-	c.object = c.object && strings.Trim(fragment, " \t\r\n") == ""
-	if !c.Freeform {
-		c.scan.write(fragment)
+	c.object = c.object && strings.Trim(fragment, jsonwalk.Space) == ""
+	if c.Freeform {
+		return
+	}
+	if !c.scan.Begun() {
+		c.quoted = strings.HasPrefix(strings.TrimLeft(fragment, jsonwalk.Space), `"`)
+	}
+	c.scan.Write(fragment)
+	if c.quoted && !c.scan.Unclosed() {
+		c.quoted = false
+		c.unquote()
+	}
+}
+
+func (c *Call) unquote() {
+	var inner string
+	if json.Unmarshal(c.text, &inner) == nil && strings.HasPrefix(strings.TrimLeft(inner, jsonwalk.Space), "{") && json.Valid([]byte(inner)) {
+		c.text, c.scan = []byte(inner), jsonwalk.Scanner{}
+		c.scan.Write(inner)
 	}
 }
 
 // End says that no more arguments will come. They may still have been cut off.
 func (c *Call) End() { c.ended = true }
 
-// Index returns the call's place in source order, which is its result's too.
+// Reject ends a call that has not started and must not run. Its result has err,
+// and it never reaches the batch.
+func (c *Call) Reject(err error) { c.rejection, c.ended, c.followed = err, true, true }
+
+// Drop withdraws a call that has not started. It does not run and has no result.
+func (c *Call) Drop() { c.dropped = true }
+
+// Dropped reports whether the call was withdrawn, or was found to be a second
+// copy of an earlier one. Such a call does not go back to the model.
+func (c *Call) Dropped() bool { return c.dropped }
+
+// Index returns the place of the call's result, once the response is finished.
+// For a second copy it is that of the first.
 func (c *Call) Index() int { return c.index }
 
-// Started reports whether the call has gone to the batch, and so cannot change.
+// Started reports whether the call's turn has come, so that it cannot change.
 func (c *Call) Started() bool { return c.sealed }
 
 // Blank reports whether nothing but white space has been written.
-func (c *Call) Blank() bool { return len(c.text) == 0 || !c.Freeform && !c.scan.begun }
+func (c *Call) Blank() bool { return len(c.text) == 0 || !c.Freeform && !c.scan.Begun() }
 
 // Closed reports whether the bracket that began the arguments has been matched.
-func (c *Call) Closed() bool { return c.scan.closed }
+func (c *Call) Closed() bool { return c.scan.Closed() }
+
+// Holds reports whether text is all that has been written.
+func (c *Call) Holds(text string) bool { return string(c.text) == text }
 
 // Replay returns the arguments to send back in the assistant's turn. APIs refuse
 // a history with broken JSON, so that becomes {}. It never runs.
 func (c *Call) Replay() string {
-	if c.Freeform || c.wellFormed() {
+	switch {
+	case c.Freeform:
 		return string(c.text)
+	case c.wellFormed():
+		return wellEncoded(string(c.text))
 	}
 	return "{}"
 }
 
+// ReplayName returns the name to send back. A model can make up one that its own
+// API refuses in a history, and that one goes through [FitName].
+func (c *Call) ReplayName() string {
+	if allows(c.response.dialect.Name, c.Name) {
+		return c.Name
+	}
+	return FitName(c.Name)
+}
+
 func (c *Call) wellFormed() bool {
-	if c.scan.closed && !c.checked {
+	if c.scan.Closed() && !c.checked {
 		c.checked = true
 		c.object = json.Valid(c.text) && bytes.TrimSpace(c.text)[0] == '{'
 	}
@@ -74,18 +126,35 @@ func (c *Call) wellFormed() bool {
 // closed object speaks for itself, but a call that was cut before its first
 // byte looks like one without arguments, and cut text like shorter text.
 func (c *Call) certain() bool {
-	return c.ended && c.Name != "" && (c.wellFormed() || c.followed && !c.scan.unclosed())
+	return c.ended && c.Name != "" && (c.wellFormed() || c.followed && !c.scan.Unclosed())
 }
 
-func (c *Call) arguments() json.RawMessage {
+// forBatch returns the call as the executor takes it.
+func (c *Call) forBatch() batch.Call {
+	call := batch.Call{ID: c.ID, Name: c.Name, Args: c.text}
+	if c.Namespace != "" {
+		call.Name = c.Namespace + "." + c.Name
+	}
 	switch {
 	case c.Freeform:
-		args, _ := Marshal(map[string]string{"input": string(c.text)}) // a string always encodes
-		return args
+		call.Args = []byte(`{"input":` + quote(string(c.text)) + "}")
 	case c.Blank() || string(bytes.TrimSpace(c.text)) == "null":
-		return json.RawMessage("{}")
+		call.Args = []byte("{}")
 	}
-	return c.text
+	return call
+}
+
+// same compares names and arguments. A gateway may encode its second copy anew.
+func (c *Call) same(other *Call) bool {
+	decode := func(args []byte) (value any) {
+		decoder := json.NewDecoder(bytes.NewReader(args))
+		decoder.UseNumber()
+		_ = decoder.Decode(&value) // it is well formed
+		return value
+	}
+	a, b := c.forBatch(), other.forBatch()
+	return a.Name == b.Name && (bytes.Equal(a.Args, b.Args) ||
+		c.wellFormed() && other.wellFormed() && reflect.DeepEqual(decode(a.Args), decode(b.Args)))
 }
 
 // Unclosed reports whether text begins a JSON object and stops before its end.
@@ -93,36 +162,7 @@ func Unclosed(text string) bool {
 	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
 		return false
 	}
-	var s scanner
-	s.write(text)
-	return s.unclosed()
-}
-
-// A scanner finds where a JSON object ends, looking at each byte once.
-type scanner struct {
-	depth                           int
-	begun, closed, quoted, escaping bool
-}
-
-func (s *scanner) unclosed() bool { return !s.closed && (s.depth > 0 || s.quoted) }
-
-func (s *scanner) write(fragment string) {
-	for i := 0; i < len(fragment) && !s.closed; i++ {
-		switch b := fragment[i]; {
-		case s.escaping:
-			s.escaping = false
-		case s.quoted:
-			s.escaping, s.quoted = b == '\\', b != '"'
-		case b == ' ' || b == '\t' || b == '\r' || b == '\n':
-			continue
-		case b == '"':
-			s.quoted = true
-		case b == '{' || b == '[':
-			s.depth++
-		case b == '}' || b == ']':
-			s.depth--
-			s.closed = s.depth <= 0
-		}
-		s.begun = true
-	}
+	var s jsonwalk.Scanner
+	s.Write(text)
+	return s.Unclosed()
 }

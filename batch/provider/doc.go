@@ -8,4 +8,9 @@
 // [Consume] does the rest: it starts each call once that call is certainly
 // complete, starts no effect unless the response is complete too, gives every
 // call a usable id and a result, and finishes the batch on every path.
+//
+// For the next request, [Call.Replay] and [Call.ReplayName] give each call in a
+// form that an API takes back, and [Answers] does the same for the results.
+// [Tools] converts definitions, and [FitName] and [FitSchema] serve those who
+// offer tools that others wrote.
 package provider

@@ -62,7 +62,7 @@ func Example() {
 		}
 	}
 
-	response := provider.NewResponse(exec.Begin(context.Background()))
+	response := provider.NewResponse(exec.Begin(context.Background()), provider.Dialect{})
 	results, err := provider.Consume(response, &assembler{response: response}, stream, nil)
 	if err != nil {
 		log.Fatal(err)

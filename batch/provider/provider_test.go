@@ -22,11 +22,14 @@ func begin(t *testing.T) *batch.Batch {
 }
 
 func FuzzCallIsCertainExactlyWhenItIsAnObject(f *testing.F) {
-	for _, text := range []string{"", " {} ", `{"a":"}\"\\"}`, `{"a":[{}]}x`, `[1]`, `}`, `"{"`, "{}\u00a0"} {
+	for _, text := range []string{"", " {} ", `{"a":"}\"\\"}`, `{"a":[{}]}x`, `[1]`, `}`, "{}\u00a0"} {
 		f.Add(text, uint8(1))
 	}
 	f.Fuzz(func(t *testing.T, text string, size uint8) {
-		call := NewResponse(nil).Open("id", "Tool")
+		if strings.HasPrefix(strings.TrimSpace(text), `"`) {
+			return // a string may hold an object
+		}
+		call := NewResponse(nil, Dialect{}).Open("id", "Tool")
 		call.End()
 		for end := 0; end < len(text); {
 			start := end
@@ -41,7 +44,7 @@ func FuzzCallIsCertainExactlyWhenItIsAnObject(f *testing.F) {
 func TestCallsThatTheHostAddedAreNotAnswered(t *testing.T) {
 	b := begin(t)
 	b.Add(batch.Call{ID: "host's"})
-	r := NewResponse(b)
+	r := NewResponse(b, Dialect{})
 	r.Open("model's", "Tool").End()
 	results, err := r.Finish(nil)
 	require.NoError(t, err)
@@ -50,7 +53,7 @@ func TestCallsThatTheHostAddedAreNotAnswered(t *testing.T) {
 }
 
 func TestCutArgumentsAreReportedAsTheyCame(t *testing.T) {
-	r := NewResponse(begin(t))
+	r := NewResponse(begin(t), Dialect{})
 	call := r.Open("id", "Tool")
 	call.Write(`{"a":`)
 	call.End()
@@ -62,7 +65,7 @@ func TestCutArgumentsAreReportedAsTheyCame(t *testing.T) {
 
 func TestBadSchemaNamesItsTool(t *testing.T) {
 	for _, schema := range []string{"{", "[]"} {
-		_, err := Tools([]batch.Definition{{Name: "view", Schema: []byte(schema)}}, func(batch.Definition, map[string]any) int { return 0 })
+		_, err := Tools([]batch.Definition{{Name: "view", Schema: []byte(schema)}}, Dialect{}, func(batch.Definition, map[string]any) int { return 0 })
 		assert.ErrorContains(t, err, `"view"`)
 	}
 }

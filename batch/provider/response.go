@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/toolbatch/toolbatch/batch"
 )
@@ -33,32 +34,50 @@ func Aborted[S ~string](reason S) error { return fmt.Errorf("%w (%q)", ErrAborte
 
 // A Response collects the calls of one model response, and hands each to a
 // batch as soon as it and all earlier ones are certainly complete.
+//
+// Some gateways send a call twice. A call with the id, the name and the arguments
+// of the last one that had that id is dropped. Calls without an id all run.
 type Response struct {
-	batch  *batch.Batch
-	calls  []*Call
-	added  int // calls before this one are in the batch
-	ids    map[string]bool
-	bytes  int
-	paused bool
+	batch   *batch.Batch
+	dialect Dialect
+	waiting []*Call
+	calls   []*Call          // sealed and not dropped: one for each result
+	latest  map[string]*Call // by the id that it came with
+	bytes   int
+	held    bool
 }
 
 // NewResponse returns a Response that feeds b, and finishes it.
-func NewResponse(b *batch.Batch) *Response {
-	return &Response{batch: b, ids: map[string]bool{}}
+func NewResponse(b *batch.Batch, dialect Dialect) *Response {
+	return &Response{batch: b, dialect: dialect, latest: map[string]*Call{}}
 }
 
 // Keep accounts for n more bytes that the adapter holds. Past [MaxBytes], the
 // response fails at the end of the current event.
 func (r *Response) Keep(n int) { r.bytes += n }
 
-// Pause starts no further call until the response is known to be complete.
-func (r *Response) Pause() { r.paused = true }
+// Hold starts no further call until the response is known to be complete.
+func (r *Response) Hold() { r.held = true }
 
 // Open begins the next call in source order.
 func (r *Response) Open(id, name string) *Call {
 	r.Continued()
-	c := &Call{ID: id, Name: name, response: r, index: len(r.calls)}
-	r.calls = append(r.calls, c)
+	return r.insert(len(r.waiting), id, name)
+}
+
+// OpenAfter begins a call right after another, which must not have started. It
+// serves an API in which one item can turn out to hold several calls.
+func (r *Response) OpenAfter(earlier *Call, id, name string) *Call {
+	at := len(r.waiting)
+	for r.waiting[at-1] != earlier {
+		at--
+	}
+	return r.insert(at, id, name)
+}
+
+func (r *Response) insert(at int, id, name string) *Call {
+	c := &Call{ID: id, Name: name, response: r}
+	r.waiting = slices.Insert(r.waiting, at, c)
 	r.Keep(ItemBytes + len(id) + len(name))
 	return c
 }
@@ -66,12 +85,12 @@ func (r *Response) Open(id, name string) *Call {
 // Continued notes that the model began something new, which shows that the
 // call it had just ended was not ended by a token limit.
 func (r *Response) Continued() {
-	if n := len(r.calls); n > 0 && r.calls[n-1].ended {
-		r.calls[n-1].followed = true
+	if n := len(r.waiting); n > 0 && r.waiting[n-1].ended {
+		r.waiting[n-1].followed = true
 	}
 }
 
-// Calls returns the calls in source order.
+// Calls returns the call of each result, once the response is finished.
 func (r *Response) Calls() []*Call { return r.calls }
 
 // advance starts the calls that have become certain.
@@ -79,70 +98,99 @@ func (r *Response) advance() error {
 	if r.bytes > MaxBytes {
 		return ErrTooLarge
 	}
-	for !r.paused && r.added < len(r.calls) && r.calls[r.added].certain() {
+	for !r.held && len(r.waiting) > 0 && (r.waiting[0].dropped || r.waiting[0].certain()) {
 		r.addNext()
 	}
 	return nil
 }
 
 func (r *Response) addNext() {
-	r.batch.Add(r.seal(r.calls[r.added]))
-	r.added++
+	if c := r.sealNext(); !c.dropped && c.rejection == nil {
+		r.batch.Add(c.forBatch())
+	}
 }
 
-// seal gives the call its final id, and returns it as the executor takes it.
-func (r *Response) seal(c *Call) batch.Call {
-	if c.ID == "" && !c.OptionalID || r.ids[c.ID] {
+// sealNext gives the first waiting call its final id and place, or drops it.
+func (r *Response) sealNext() *Call {
+	c := r.waiting[0]
+	r.waiting, c.sealed = r.waiting[1:], true
+	if c.dropped {
+		return c
+	}
+	earlier := r.latest[c.ID]
+	if c.ID != "" {
+		r.latest[c.ID] = c
+	}
+	if earlier != nil && c.same(earlier) {
+		c.index, c.dropped = earlier.index, true
+		return c
+	}
+	if earlier != nil || c.ID == "" && !c.OptionalID || !allows(r.dialect.ID, c.ID) {
 		// Random, since Anthropic wants ids unique in a whole conversation.
 		// Nine letters and digits are the only form that Mistral takes.
 		c.ID = rand.Text()[:9]
 	}
-	if c.ID != "" {
-		r.ids[c.ID] = true
-	}
-	c.sealed = true
-	name := c.Name
-	if c.Namespace != "" {
-		name = c.Namespace + "." + name
-	}
-	return batch.Call{ID: c.ID, Name: name, Args: c.arguments()}
+	c.index = len(r.calls)
+	r.calls = append(r.calls, c)
+	return c
 }
 
 // Finish finishes the batch and returns a result for each call. err is nil if
 // the provider says that the response is complete, which the calls may belie.
+// Otherwise a call that had not reached the batch is skipped, and has no events.
 func (r *Response) Finish(err error) ([]batch.Result, error) {
 	if err == nil {
 		err = r.check()
 	}
-	for err == nil && r.added < len(r.calls) {
+	for err == nil && len(r.waiting) > 0 {
 		r.addNext()
 	}
-	results := r.batch.Finish(err)
-	results = results[len(results)-r.added:] // the host may have added calls first
-	for _, c := range r.calls[r.added:] {
-		why := "not run: %w"
-		if !c.certain() {
-			why = "not run, since its arguments did not arrive whole: %w"
+	results := r.pair(r.batch.Finish(err))
+	for len(r.waiting) > 0 {
+		if c := r.sealNext(); !c.dropped {
+			results = append(results, c.skipped(err))
 		}
-		call := r.seal(c)
-		if !c.wellFormed() {
-			call.Args = bytes.Clone(c.text) // as it arrived, never made up
-		}
-		results = append(results, batch.Result{Call: call, Status: batch.StatusSkipped, Err: fmt.Errorf(why, err)})
 	}
 	return results, err
+}
+
+// pair returns the result of each sealed call. It counts from the end of the
+// batch's results, since the host may have added calls first.
+func (r *Response) pair(ran []batch.Result) []batch.Result {
+	results := make([]batch.Result, len(r.calls))
+	for i, c := range slices.Backward(r.calls) {
+		switch {
+		case c.rejection != nil:
+			results[i] = batch.Result{Call: c.forBatch(), Status: batch.StatusRejected, Err: c.rejection}
+		case len(ran) > 0:
+			results[i], ran = ran[len(ran)-1], ran[:len(ran)-1]
+		}
+	}
+	return results
+}
+
+func (c *Call) skipped(cause error) batch.Result {
+	why := "not run: %w"
+	if !c.certain() {
+		why = "not run, since its arguments did not arrive whole: %w"
+	}
+	call := c.forBatch()
+	if !c.wellFormed() {
+		call.Args = bytes.Clone(c.text) // as it arrived, never made up
+	}
+	return batch.Result{Call: call, Status: batch.StatusSkipped, Err: fmt.Errorf(why, cause)}
 }
 
 func (r *Response) check() error {
 	if r.bytes > MaxBytes {
 		return ErrTooLarge
 	}
-	for _, c := range r.calls[r.added:] {
-		// Some servers report a normal end after the token limit.
-		if !c.ended || c.scan.unclosed() {
-			return fmt.Errorf("%w inside a call of %q", ErrTruncated, c.Name)
-		}
-		if c.Name == "" {
+	for _, c := range r.waiting {
+		switch {
+		case c.dropped:
+		case !c.ended || c.scan.Unclosed(): // some servers report a normal end after the token limit
+			return fmt.Errorf("%w inside a call of %.100q", ErrTruncated, c.Name)
+		case c.Name == "":
 			return errors.New("the response has a call with no name")
 		}
 	}

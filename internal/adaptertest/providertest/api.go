@@ -5,7 +5,6 @@ package providertest
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -25,6 +24,8 @@ type API struct {
 	// Stream and Whole make one request, and pass the response to the adapter.
 	Stream func(ctx context.Context, e Endpoint, b *batch.Batch, onEvent func() error) Outcome
 	Whole  func(ctx context.Context, e Endpoint, b *batch.Batch) Outcome
+	// Next sends the request that follows a prompt and the turns of outcomes.
+	Next func(ctx context.Context, e Endpoint, outcomes ...Outcome) error
 	// Parse reads the calls and the results out of a request's body. It fails
 	// if they are laid out in a way that the provider refuses.
 	Parse func(request []byte) (Pairing, error)
@@ -41,14 +42,16 @@ type Outcome struct {
 	Results []batch.Result
 	More    bool
 	Err     error
-	// Next sends the request that follows.
-	Next func(context.Context, Endpoint) error
+	// Turn is the adapter's own.
+	Turn any
 }
 
 // A Pairing is the calls that a request sends back, and their results.
 type Pairing struct {
 	Calls   []batch.Call
 	Answers []Answer
+	// Extra counts the commands, past the first, of calls that have several.
+	Extra int
 }
 
 // An Answer is a result on the wire.
@@ -142,19 +145,6 @@ const (
 	Schema      = `{"type":"object","properties":{"path":{"$ref":"#/$defs/p"}},"required":["path"],"additionalProperties":false,"$defs":{"p":{"type":"string"}}}`
 	EmptySchema = `{"type":"object","properties":{}}`
 )
-
-// Picture is a tool that returns a PNG or, under the name Fail, a PDF and an error.
-func Picture(_ context.Context, call batch.Call) (batch.Output, error) {
-	out := batch.Output{Media: []batch.Media{{MIMEType: "Image/PNG; x=y", Data: []byte("png")}}}
-	if call.Name == "Fail" {
-		out.Media[0] = batch.Media{MIMEType: "application/pdf", Data: []byte("pdf")}
-		return out, errors.New("no luck")
-	}
-	return out, nil
-}
-
-// Pictures calls [Picture] both ways.
-var Pictures = Script{Calls: []Call{{ID: "1", Name: "Fail"}, {ID: "2", Name: "Look"}}}
 
 // Ignoring adapts a handler that does not look at events. It keeps nil.
 func Ignoring[E any](onEvent func() error) func(E) error {

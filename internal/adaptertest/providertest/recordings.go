@@ -3,6 +3,8 @@ package providertest
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -15,10 +17,12 @@ import (
 	"github.com/toolbatch/toolbatch/batch"
 )
 
+const streams = "../../../shared/streams"
+
 // Recordings runs each recorded stream of the API, and passes check the trial
 // and the request that really followed. It skips if there are none beside the checkout.
 func (api API) Recordings(t *testing.T, check func(t *testing.T, got, want *Trial)) {
-	files, err := filepath.Glob(filepath.Join("..", "..", "..", "shared", "streams", api.Folder, "*.sse"))
+	files, err := filepath.Glob(filepath.Join(streams, api.Folder, "*.sse"))
 	require.NoError(t, err)
 	if len(files) == 0 {
 		t.Skip("no recordings in ../shared/streams")
@@ -62,4 +66,14 @@ func (api API) recordings(t *testing.T) {
 		}
 		assert.Equal(t, want.Answers, got.Answers)
 	})
+}
+
+// Odd returns a recorded stream of an unusual shape, and skips if it is not beside the checkout.
+func Odd(t *testing.T, name string) string {
+	stream, err := os.ReadFile(filepath.Join(streams, "vercel", name+".sse"))
+	if errors.Is(err, fs.ErrNotExist) {
+		t.Skip("no recordings in ../shared/streams")
+	}
+	require.NoError(t, err)
+	return string(stream)
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -34,6 +35,10 @@ func Run(t *testing.T, api API) {
 		"IDsAreMadeUnique":                    API.ids,
 		"FailuresAndEmptyResultsAreSent":      API.failures,
 		"HandlerThatStopsFinishesTheBatch":    API.handlerStops,
+		"CallSentTwiceRunsOnce":               API.twice,
+		"MadeUpNameGoesBackAcceptable":        API.madeUpName,
+		"LargePictureIsScaled":                API.largePicture,
+		"OldPicturesMakeRoom":                 API.manyTurns,
 		"RefusedRequestFinishesTheBatch":      API.refused,
 	} {
 		t.Run(name, func(t *testing.T) { test(api, t) })
@@ -142,6 +147,39 @@ func (api API) ids(t *testing.T) {
 	})
 }
 
+func (api API) twice(t *testing.T) {
+	first, second := Call{ID: "1", Name: "Bash", Path: "a"}, Call{ID: "2", Name: "List"}
+	with := func(c Call, id, name, path string) Call {
+		c.ID, c.Name, c.Path = cmp.Or(id, c.ID), cmp.Or(name, c.Name), cmp.Or(path, c.Path)
+		return c
+	}
+	unnumbered := Call{Name: "Bash", Path: "a"}
+	for _, c := range []struct {
+		calls []Call
+		runs  int
+	}{
+		{[]Call{first, first, first}, 1},
+		{[]Call{first, second, first, second}, 2},
+		{[]Call{first, with(first, "2", "", ""), with(first, "", "Other", ""), with(first, "", "", "b")}, 4},
+		{[]Call{first, with(write, "1", "", ""), first}, 3}, // a server with one id for all
+		{[]Call{unnumbered, unnumbered}, 2},
+	} {
+		api.bothWays(t, Script{Calls: c.calls}, nil, func(tr *Trial) {
+			require.NoError(t, tr.Err)
+			assert.Len(t, tr.Ran(), c.runs, c.calls)
+			assert.Len(t, tr.Answers, c.runs)
+		})
+	}
+}
+
+func (api API) madeUpName(t *testing.T) {
+	name := "Read<|channel|>" + strings.Repeat("x", 300)
+	api.bothWays(t, Script{Calls: []Call{{ID: "1", Name: name}}}, nil, func(tr *Trial) {
+		assert.Equal(t, []string{name + " {}"}, tr.Ran())
+		assert.Equal(t, provider.FitName(name), tr.Calls[0].Name)
+	})
+}
+
 func (api API) failures(t *testing.T) {
 	tr := api.Trial()
 	tr.Tool = func(_ context.Context, call batch.Call) (batch.Output, error) {
@@ -160,7 +198,7 @@ func (api API) failures(t *testing.T) {
 	assert.Equal(t, []Answer{
 		{ID: "1", Text: "partial\nexit 1", Failed: true},
 		{ID: "2", Text: "the tool failed", Failed: true},
-		{ID: "3", Text: `[left out: 2 bytes of type "image/bmp", which this API does not take]`},
+		{ID: "3", Text: `[left out: 2 bytes of type "image/bmp": it is not a PNG, JPEG, GIF, WebP or PDF]`},
 		{ID: "4", Text: "(no output)"},
 	}, tr.Answers)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
 
@@ -125,15 +126,14 @@ func (tr *Trial) check(t *testing.T) *Trial {
 			require.Contains(t, []string{"List", "Read"}, call.Name, "an effect started, though: %v", tr.Err)
 		}
 	}
-	next := &memory{contentType: "application/json", body: tr.API.Body(Script{Text: "ok"})}
-	require.NoError(t, tr.Next(t.Context(), next.endpoint()))
-	tr.Request = next.request
+	tr.Request = tr.API.next(t, tr.Outcome)
+	require.True(t, utf8.Valid(tr.Request))
 	var err error
 	tr.Pairing, err = tr.API.Parse(tr.Request)
 	require.NoError(t, err, "%s", tr.Request)
 	require.Len(t, tr.Answers, len(tr.Calls), "%s", tr.Request)
 	if tr.Err == nil {
-		require.Len(t, tr.Results, len(tr.Calls))
+		require.Len(t, tr.Results, len(tr.Calls)+tr.Extra)
 	}
 	if len(tr.Calls) > 0 {
 		require.True(t, tr.More)
@@ -142,9 +142,17 @@ func (tr *Trial) check(t *testing.T) *Trial {
 	for i, call := range tr.Calls {
 		require.Equal(t, call.ID, tr.Answers[i].ID)
 		require.True(t, json.Valid(call.Args) && call.Args[0] != '[', "arguments go back as %s", call.Args)
+		require.Regexp(t, `^[\w.:-]{1,128}$`, call.Name)
 		require.False(t, seen[call.ID], "id %q is repeated", call.ID)
 		require.True(t, call.ID != "" || tr.API.OptionalIDs, "a call has no id")
 		seen[call.ID] = call.ID != ""
 	}
 	return tr
+}
+
+// next returns the body of the request that follows outcomes.
+func (api API) next(t *testing.T, outcomes ...Outcome) []byte {
+	server := &memory{contentType: "application/json", body: api.Body(Script{Text: "ok"})}
+	require.NoError(t, api.Next(t.Context(), server.endpoint(), outcomes...))
+	return server.request
 }

@@ -10,6 +10,8 @@ require (
 	golang.org/x/sync v0.25.0
 )
 
+require golang.org/x/image v0.48.0 // indirect
+
 require (
 	github.com/bmatcuk/doublestar/v4 v4.10.9 // indirect
 	github.com/git-pkgs/gitignore v1.4.0 // indirect

@@ -65,7 +65,11 @@ func (a *analysis) concat(subs []*syntax.Regexp, at edges) facts {
 	}
 	f := exactly(anything)
 	for i, sub := range subs {
-		f = f.then(a.of(sub, edges{at.first && i == 0, at.last && i == len(subs)-1}))
+		if sub.Op == syntax.OpStar {
+			f = f.thenMaybe(a.of(sub.Sub[0], edges{}))
+		} else {
+			f = f.then(a.of(sub, edges{at.first && i == 0, at.last && i == len(subs)-1}))
+		}
 	}
 	if startsWord {
 		f = a.boundary(f.prefix, func(sets []byteSet) *byteSet { return &sets[0] }).then(f)
@@ -105,6 +109,11 @@ func (a *analysis) repeat(re *syntax.Regexp, least, most int) facts {
 	copies, f := min(least, maxNeedleLen), one
 	for range copies - 1 {
 		f = f.then(one)
+	}
+	if re.Op == syntax.OpCharClass && !one.whole && len(one.prefix) == 1 {
+		// The width of each rune is open, but all its bytes are among the outer ones.
+		run := choice{needleOf(slices.Repeat(one.prefix[0].sets, copies)...)}
+		return facts{prefix: run, suffix: run}
 	}
 	f.whole = f.whole && copies == most
 	return f

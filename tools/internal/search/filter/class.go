@@ -59,7 +59,7 @@ func (a *analysis) class(ranges []rune) facts {
 		}
 	}
 	// The width varies, so only the outer bytes are known.
-	ascii[2], ascii[3] = ^uint64(0), ^uint64(0)
+	ascii.addAll(&highBytes)
 	outer := choice{needleOf(ascii)}
 	return facts{prefix: outer, suffix: outer}
 }

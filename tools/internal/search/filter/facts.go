@@ -41,6 +41,16 @@ func (f facts) then(g facts) facts {
 	return out
 }
 
+// thenMaybe returns the facts of f followed by any number of g, or by none.
+func (f facts) thenMaybe(g facts) facts {
+	out := f.then(unknown)
+	const telling = 0.25
+	if g.suffix.chance() < telling {
+		out.suffix, _ = either(f.suffix, g.suffix)
+	}
+	return out
+}
+
 // or returns the facts of a match of either f or g.
 func (f facts) or(g facts) facts {
 	prefix, ok := either(f.prefix, g.prefix)

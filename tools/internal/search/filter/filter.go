@@ -5,7 +5,8 @@
 // hold. A needle is a literal with a set of bytes at each position, so
 // `(?i)todo` and `\d{4}-\d\d` have needles too. Needles are found by their
 // rarest byte with [bytes.IndexByte], or by a sweep over the text when no byte
-// is rare enough. What passes is then up to regexp.
+// is rare enough. The sweep uses vector instructions where the processor has
+// them. A line must also be long enough for a match. What passes is then up to regexp.
 package filter
 
 import (
@@ -20,6 +21,8 @@ type Filter struct {
 	start   *finder   // what a match in a whole text starts with, if that is known
 	proves  bool      // a needle of first is a match
 	leftOut []rune    // text that holds one of these cannot be filtered
+	extent  extent
+	narrow  bool // many bytes of a line are no part of any match
 }
 
 // ForLines returns a filter for re as it is matched against single lines, each
@@ -33,7 +36,9 @@ func ForText(re *syntax.Regexp) *Filter { return build(re, false) }
 func build(re *syntax.Regexp, lines bool) *Filter {
 	a := analysis{lines: lines}
 	known := a.of(re, edges{first: true, last: true})
-	f := Filter{proves: known.whole && !a.loose, leftOut: a.leftOut}
+	f := Filter{proves: known.whole && !a.loose, leftOut: a.leftOut, extent: extentOf(re)}
+	const mostBytes = 0.95
+	f.narrow = lines && f.extent.bytes.chance() < mostBytes
 	var used []choice
 	for _, c := range known.required() {
 		if c = c.minimal(); !usable(c, lines) || slices.ContainsFunc(used, c.followsFrom) {

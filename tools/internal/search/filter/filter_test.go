@@ -39,6 +39,16 @@ func passed(f *Filter, text []byte, dense bool) map[int]bool {
 
 // agree checks the filters for a pattern against regexp, and returns how many lines matched.
 func agree(t *testing.T, pattern, text string) (matched int) {
+	matched = agreeOneWay(t, pattern, text)
+	if canSift {
+		canSift = false
+		defer func() { canSift = true }()
+		agreeOneWay(t, pattern, text)
+	}
+	return matched
+}
+
+func agreeOneWay(t *testing.T, pattern, text string) (matched int) {
 	re, tree := regexp.MustCompile(pattern), parse(t, pattern)
 	forLines, forText := ForLines(tree), ForText(tree)
 	for _, dense := range []bool{false, true} {
@@ -181,12 +191,21 @@ func TestUsualPatternsRuleOutOtherLines(t *testing.T) {
 	text := []byte("func main() { // 12-3\n\treturn session.Kind\n}\n")
 	for _, pattern := range []string{
 		`needle`, `(?i)sessions`, `func \w+Handler\(`, `TODO|FIXME`, `\d{4}-\d\d`, `[A-Z]{3,}`, `^return`, `\s+$`,
-		`main.*Kind`, `(?i)привет`, `\bKinds?\(`,
+		`main.*Kind`, `(?i)привет`, `\bKinds?\(`, `^\s*$`, `^.{23,}$`, `[a-z]+\s+\w+\d`,
 	} {
 		assert.Empty(t, passed(ForLines(parse(t, pattern)), text, false), pattern)
 	}
 	for _, pattern := range []string{`(?i)kind|sort`, `\bKind\b`, `^\treturn`, `.*\w+\.Kind.*`} {
 		assert.Equal(t, map[int]bool{1: true}, passed(ForLines(parse(t, pattern)), text, false), pattern)
+	}
+}
+
+func TestANeedleIsFoundAtEveryPlaceOfABlock(t *testing.T) {
+	for before := range 3 * blockLen {
+		for after := range blockLen + maxSpan + 1 {
+			text := strings.Repeat("e", before) + "rest" + strings.Repeat("e", after)
+			require.Equal(t, 1, agree(t, `rest|nose|tie`, text))
+		}
 	}
 }
 

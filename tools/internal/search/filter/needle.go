@@ -23,6 +23,10 @@ func (s *byteSet) within(t *byteSet) bool {
 	return s[0]&^t[0]|s[1]&^t[1]|s[2]&^t[2]|s[3]&^t[3] == 0
 }
 
+func (s *byteSet) addAll(t *byteSet) {
+	*s = byteSet{s[0] | t[0], s[1] | t[1], s[2] | t[2], s[3] | t[3]}
+}
+
 func (s *byteSet) complement() byteSet { return byteSet{^s[0], ^s[1], ^s[2], ^s[3]} }
 
 func (s *byteSet) members() iter.Seq[byte] {
@@ -48,6 +52,8 @@ func (s *byteSet) chance() (sum float64) {
 var (
 	lineStart = setOf('\n')
 	lineEnd   = setOf('\n', '\r')
+	highBytes = byteSet{2: ^uint64(0), 3: ^uint64(0)}
+	allBytes  = new(byteSet).complement()
 	wordBytes = setOf([]byte("0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")...)
 )
 
@@ -63,6 +69,22 @@ func needleOf(sets ...byteSet) needle {
 		n.chance *= sets[i].chance()
 	}
 	return n
+}
+
+// setAt returns what n allows at a position, which outside it is any byte.
+func (n *needle) setAt(i int) *byteSet {
+	if i < 0 || i >= len(n.sets) {
+		return &allBytes
+	}
+	return &n.sets[i]
+}
+
+// firstOwn returns the first position of n that cannot be in the line before the match.
+func (n *needle) firstOwn(lines bool) int {
+	if lines && len(n.sets) > 1 && n.sets[0].has('\n') {
+		return 1
+	}
+	return 0
 }
 
 // at reports whether n stands at text[start:]. A newline is taken to precede text.

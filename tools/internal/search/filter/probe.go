@@ -10,6 +10,7 @@ import (
 type finder struct {
 	needles choice
 	probes  []probe // nil when a sweep is faster
+	sieve   *sieve  // nil unless it is the fastest way to sweep
 	sweeper
 }
 
@@ -31,13 +32,15 @@ const (
 
 func newFinder(needles choice, lines bool) *finder {
 	f := &finder{needles: needles, sweeper: newSweeper(needles)}
+	if canSift {
+		if sieve, cost := newSieve(needles, lines); cost < f.cost {
+			f.sieve, f.cost = sieve, cost
+		}
+	}
 	cost := 0.0
 	for i, n := range needles {
 		offset, least := 0, math.Inf(1)
-		for at := range n.sets {
-			if lines && at == 0 && len(n.sets) > 1 && n.sets[0].has('\n') {
-				continue // a hit there could be in the line before
-			}
+		for at := n.firstOwn(lines); at < len(n.sets); at++ {
 			if added := f.addedCost(&n.sets[at]); added < least {
 				offset, least = at, added
 			}

@@ -36,7 +36,7 @@ func (s *Scan) Next(from int) (pos int, sure bool) {
 		return -1, false
 	}
 	if s.filter.first == nil {
-		return from, false
+		return s.longLine(from), false
 	}
 	if pos = s.skip(from); s.dense {
 		pos = s.filter.first.sweep(s.text, from)
@@ -44,15 +44,36 @@ func (s *Scan) Next(from int) (pos int, sure bool) {
 	return pos, pos >= 0 && s.filter.proves
 }
 
+// longLine returns the start of the first line that is long enough for a match, or -1.
+func (s *Scan) longLine(from int) int {
+	for shortest := s.filter.extent.shortest; from+shortest < len(s.text); {
+		newline := bytes.LastIndexByte(s.text[from:from+shortest], '\n')
+		if newline < 0 {
+			return from
+		}
+		from += newline + 1
+	}
+	return -1
+}
+
 // Admits reports whether a part of the text, in which [Scan.Next] found a place,
 // also holds the rest of what a match needs.
 func (s *Scan) Admits(part []byte) bool {
-	for _, other := range s.filter.others {
-		if other.sweep(part, 0) < 0 {
-			return false
-		}
+	f := s.filter
+	if len(part) < f.extent.shortest || !f.othersIn(part) {
+		return false
 	}
-	return true
+	if !f.narrow || f.others == nil {
+		return true
+	}
+	// The needles must also lie together, with only bytes of a match between them.
+	return f.extent.anyStretch(part, func(stretch []byte) bool {
+		return f.first.sweep(stretch, 0) >= 0 && f.othersIn(stretch)
+	})
+}
+
+func (f *Filter) othersIn(text []byte) bool {
+	return !slices.ContainsFunc(f.others, func(other *finder) bool { return other.sweep(text, 0) < 0 })
 }
 
 // Earliest serves a filter made by [ForText]. It returns a position, at or after

@@ -36,14 +36,7 @@ func newSweeper(needles choice) sweeper {
 		end := n.rarestPart(watched)
 		s.slots[slot] = append(s.slots[slot], place{i, end - 1})
 		for j := range watched {
-			fit := &fits[slot*s.width+j]
-			for word := range fit {
-				if at := end - watched + j; at >= 0 {
-					fit[word] |= n.sets[at][word]
-				} else {
-					fit[word] = ^uint64(0)
-				}
-			}
+			fits[slot*s.width+j].addAll(n.setAt(end - watched + j))
 		}
 	}
 	for slot := range s.slots {
@@ -74,6 +67,9 @@ func (n *needle) rarestPart(size int) int {
 
 // sweep returns a position inside the first needle at or after from, or -1.
 func (f *finder) sweep(text []byte, from int) int {
+	if f.sieve != nil {
+		return f.sift(text, from)
+	}
 	if f.stride > 0 {
 		return f.leap(text, from)
 	}

@@ -2,6 +2,7 @@ package tools_test
 
 import (
 	"maps"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -41,6 +42,15 @@ func TestGrepArgumentsShapeTheOutput(t *testing.T) {
 			"a:2|[The first 1 of 2 files are shown. Raise head_limit to see the rest.]|[The counts of all the files add up to 3.]"},
 		{searchArgs{"pattern": `^3\n4.5$`, "multiline": true, "-A": 1}, "a:3:3|a:4:4|a:5:5|a-6-hit"},
 		{searchArgs{"pattern": `hit\n\d`, "multiline": true, "output_mode": "count"}, "a:2"},
+		{searchArgs{"pattern": `h.`, "-o": true, "-C": 1}, "a:2:hi|a:2:hi|a:6:hi|b:2:hi"},
+		{searchArgs{"pattern": `^h|t$`, "-o": true, "offset": 1, "head_limit": 1},
+			"a:6:h|a:6:t|[After the first 1, 1 of 3 matching lines, in 2 files, are shown. Set offset to 2 to go on.]"},
+		{searchArgs{"pattern": `t\n3|i`, "-o": true, "multiline": true, "path": "a"}, "a:2:i|a:2:i|a:2:t|a:3:3|a:6:i"},
+		{searchArgs{"pattern": `I*`, "-o": true, "path": "b"}, "b:1:I|b:2:"},
+		{searchArgs{"offset": 1, "-C": 1}, "a-5-5|a:6:hit|a-7-7|--|b-1-HIT|b:2:hit|[The last 2 of 3 matching lines, in 2 files, are shown.]"},
+		{searchArgs{"offset": 2, "output_mode": nil}, "[There are only 2 files, so offset is past the end.]"},
+		{searchArgs{"pattern": "", "output_mode": "count"}, "a:7|b:2|c:1"},
+		{searchArgs{"pattern": `\u0048\u{49}T`}, "b:1:HIT"},
 		{searchArgs{"pattern": `3\s4`}, "[No matches in 3 files.]"},
 	} {
 		assert.Equal(t, c.want, strings.Join(tree.content("hit", c.args), "|"), c.args)
@@ -60,10 +70,66 @@ func TestGrepGlobSelectsFilesAtAnyDepth(t *testing.T) {
 		{"!gen", "src", "src/b.go src/d.ts"},
 		{"!src/**", "", "a.go a.md"},
 		{"*.go", "a.md", "a.md"},
-		{"*.go,*.ts", "", "[No matches: glob selects no file. For several kinds of file use braces, as in *.{js,ts}.]"},
+		{"*.md,*.ts", "", "a.md src/d.ts"},
+		{"*.md, *.{ts,js}", "", "a.md src/d.ts"},
+		{"*.go !gen", "", "a.go src/b.go"},
+		{"/*.go", "", "a.go"},
+		{"/src/*.go", "", "src/b.go"},
+		{"/*.go", "src", "src/b.go"},
+		{"!/gen/**", "src", "src/b.go src/d.ts"},
+		{"!/gen/**", "", "a.go a.md src/b.go src/d.ts src/gen/c.go"},
+		{"!/src", "", "a.go a.md"},
+		{"!/usr/**", "src/gen", "src/gen/c.go"},
+		{"/src/gen/", "", "src/gen/c.go"},
+		{tree.dir + "/src/*.go", "", "src/b.go"},
+		{"/gen/*.go", "", "[No matches: glob selects no file.]"},
 	} {
 		assert.Equal(t, c.want, strings.Join(tree.output("Grep", searchArgs{"pattern": "x", "glob": c.glob, "path": c.path}), " "), c)
 	}
+}
+
+func TestGrepTypeSelectsFilesByKindOrExtension(t *testing.T) {
+	tree := newSearchTree(t, map[string]string{
+		"a.go": "x", "b.rs": "x", "src/c.ts": "x", "src/d.tsx": "x", "e.astro": "x", "Makefile": "x", ".gitignore": ".env", ".env": "x",
+	})
+	for _, c := range []struct{ types, glob, want string }{
+		{"go", "", "a.go"},
+		{"Rust", "", "b.rs"},
+		{"ts", "", "src/c.ts src/d.tsx"},
+		{".ts", "", "src/c.ts"},
+		{"tsx", "", "src/d.tsx"},
+		{"ts,tsx", "", "src/c.ts src/d.tsx"},
+		{"astro, make", "", "Makefile e.astro"},
+		{"ts", "c.*", "src/c.ts"},
+		{"sh", "", "[No matches: no file of that type is there to search.]"},
+	} {
+		got := tree.output("Grep", searchArgs{"pattern": "x", "type": c.types, "glob": c.glob})
+		assert.Regexp(t, "^"+regexp.QuoteMeta(c.want)+`( \[Ignore.*)?$`, strings.Join(got, " "))
+	}
+	assert.Equal(t, []string{"a.go"}, tree.output("Grep", searchArgs{"pattern": "x", "type": "rust", "path": "a.go"}))
+}
+
+func TestGrepKnowsTheWordsOfEveryScript(t *testing.T) {
+	tree := newSearchTree(t, map[string]string{"f": "def größe():\nl'école, écoles\ncafé\nприветствие привет\n"})
+	for pattern, want := range map[string]string{
+		`def \w+\(`:      "f:1:def größe(",
+		`\bécole\b`:      "f:2:école",
+		`\bcaf\b`:        "[No matches in 1 file.]",
+		`^[\w-]+$`:       "f:3:café",
+		`(?i)\bПРИВЕТ\b`: "f:4:привет",
+	} {
+		for _, multiline := range []bool{false, true} {
+			assert.Equal(t, []string{want}, tree.content(pattern, searchArgs{"-o": true, "multiline": multiline}), pattern)
+		}
+	}
+}
+
+func TestGrepSaysWhyAnAccentIsNotFoundInLatin1(t *testing.T) {
+	tree := newSearchTree(t, map[string]string{"new": "café", "old": "caf\xe9"})
+	got := tree.output("Grep", searchArgs{"pattern": "café"})
+	require.Len(t, got, 2)
+	assert.Contains(t, got[1], `not UTF-8, as in 1 file, starting with "old"`)
+	assert.Equal(t, []string{"new", "old"}, tree.output("Grep", searchArgs{"pattern": "caf."}))
 }
 
 func TestGrepGivesOneResultHoweverAFileIsSaved(t *testing.T) {

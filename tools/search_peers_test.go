@@ -94,13 +94,33 @@ func TestSearchesAgreeWithRipgrepOnARealTree(t *testing.T) {
 	tree.agrees("Glob", searchArgs{"pattern": "**"}, "--files")
 	tree.agrees("Glob", searchArgs{"pattern": "**/*.{go,h}"}, "--files", "--type-add=x:*.{go,h}", "-tx")
 	tree.agrees("Grep", searchArgs{"pattern": `struct \{\n.*?Mutex`, "multiline": true}, "-l", "-U", "--multiline-dotall", `struct \{\r?\n.*?Mutex`)
+	tree.agrees("Grep", searchArgs{"pattern": "err", "type": "go,c"}, "-l", "-tgo", "-tc", "err")
 	for _, pattern := range []string{
-		"ErrUnexpectedEOF", `func [A-Za-z]+Handler\(`, "(?i)deadlines?", "TODO|FIXME|XXX", `^import \($`, "return.*nil$",
+		`\b\w{2}\.\w+$`, "ErrUnexpectedEOF", `func [A-Za-z]+Handler\(`, "(?i)deadlines?", "TODO|FIXME|XXX", `^import \($`, "return.*nil$",
 		"[0-9]{4}-[0-9]{2}", "[A-Z]{12,}", `[ \t]+$`, "[à-ÿ]", "err",
 	} {
 		tree.agrees("Grep", searchArgs{"pattern": pattern}, "--crlf", "-l", pattern)
 		tree.agrees("Grep", searchArgs{"pattern": pattern, "output_mode": "count"}, "--crlf", "-c", pattern)
 		tree.agrees("Grep", searchArgs{"pattern": pattern, "output_mode": "content"}, "--crlf", "-n", pattern)
+	}
+}
+
+// listedPatterns returns the lines of the file that TOOLBATCH_PATTERNS names.
+func listedPatterns(t testing.TB) []string {
+	file := os.Getenv("TOOLBATCH_PATTERNS")
+	if file == "" {
+		t.Skip("TOOLBATCH_PATTERNS is not set")
+	}
+	list, err := os.ReadFile(file)
+	require.NoError(t, err)
+	return strings.FieldsFunc(string(list), func(r rune) bool { return r == '\n' || r == '\r' })
+}
+
+func TestListedPatternsAgreeWithRipgrep(t *testing.T) {
+	patterns := listedPatterns(t)
+	tree := openSearchTree(t, realTree(t, "TOOLBATCH_TREE", "net"))
+	for _, pattern := range patterns {
+		tree.agrees("Grep", searchArgs{"pattern": pattern, "output_mode": "content"}, "--crlf", "-n", "--regexp="+pattern)
 	}
 }
 

@@ -27,8 +27,10 @@ type searchTree struct {
 	exec *batch.Executor
 }
 
-func openSearchTree(t testing.TB, dir string) searchTree {
-	set, err := tools.Open(dir, nil)
+func openSearchTree(t testing.TB, dir string) searchTree { return openSearchTreeWith(t, dir, nil) }
+
+func openSearchTreeWith(t testing.TB, dir string, opts *tools.Options) searchTree {
+	set, err := tools.Open(dir, opts)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, set.Close()) })
 	exec, err := batch.New(set.Dispatch, set.Options())
@@ -101,7 +103,7 @@ func TestSearchesFollowIgnoreFiles(t *testing.T) {
 	tree.bothFind("build/dist", "build/dist/a.js")
 	assert.Equal(t, []string{"a.log"}, tree.output("Grep", searchArgs{"pattern": "x", "path": "a.log"}))
 	assert.Equal(t, []string{"[No files match.]", "[Ignore files excluded 1 path. Give an ignored folder as path to search it.]"},
-		tree.output("Glob", searchArgs{"pattern": "build/*.o"}))
+		tree.output("Glob", searchArgs{"pattern": "b*/*.o"}))
 }
 
 func TestSearchesReadNoIgnoreFileAboveTheRoot(t *testing.T) {
@@ -193,6 +195,9 @@ func TestSearchErrorsSayWhatToDo(t *testing.T) {
 		{"Grep", searchArgs{"pattern": strings.Repeat("a", 40000)}, "split it"},
 		{"Grep", searchArgs{"pattern": "x", "glob": "[a"}, "not closed"},
 		{"Grep", searchArgs{"pattern": "x", "output_mode": "lines"}, "files_with_matches"},
+		{"Grep", searchArgs{"pattern": "x", "type": "src/*.go"}, "give a pattern as glob"},
+		{"Grep", searchArgs{"pattern": strings.Repeat(`\w`, 501)}, "use a count"},
+		{"Grep", searchArgs{"pattern": "x", "output_mode": "content", "-C": 100, "offset": 1000}, "offset can be 995 at most"},
 		{"Grep", searchArgs{"pattern": "x", "-A": -1}, "-A"},
 		{"Grep", searchArgs{"pattern": "x", "path": "a.bin"}, "binary file"},
 		{"Grep", searchArgs{"pattern": "x", "path": "gone/a"}, "does not exist"},

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/tools"
 )
 
 func TestSearchesFollowNoSymlinkButANamedOneInsideTheRoot(t *testing.T) {
@@ -30,6 +31,35 @@ func TestSearchesFollowNoSymlinkButANamedOneInsideTheRoot(t *testing.T) {
 	for _, path := range []string{"out", "out.txt"} {
 		assert.ErrorContains(t, tree.run("Grep", searchArgs{"pattern": "x", "path": path}).Err, "outside")
 	}
+}
+
+func TestAGlobMayStartWithALinkedFolder(t *testing.T) {
+	tree := newSearchTree(t, map[string]string{".gitignore": "node_modules", "node_modules/.pnpm/lib@1/dist/a.js": "x"})
+	require.NoError(t, os.Symlink(".pnpm/lib@1", filepath.Join(tree.dir, "node_modules/lib")))
+	tree.bothMatch("node_modules/lib/**/*.js", "node_modules/.pnpm/lib@1/dist/a.js")
+}
+
+func TestNoLinkLeadsASearchToADeniedFile(t *testing.T) {
+	dir := newSearchTree(t, map[string]string{"a.txt": "x", "secret/key.txt": "x", "secret/rules": "a.txt", ".git/info/keep": ""}).dir
+	require.NoError(t, os.Symlink("secret", filepath.Join(dir, "soft")))
+	require.NoError(t, os.Symlink("../../secret/rules", filepath.Join(dir, ".git/info/exclude")))
+	require.NoError(t, os.Link(filepath.Join(dir, "secret/key.txt"), filepath.Join(dir, "hard.txt")))
+	require.NoError(t, os.Link(filepath.Join(dir, "secret/rules"), filepath.Join(dir, ".gitignore")))
+	tree := openSearchTreeWith(t, dir, &tools.Options{Deny: func(path string) bool { return filepath.Base(path) == "secret" }})
+	tree.bothFind("", "a.txt")
+	assert.Equal(t, []string{"[No files match.]"}, tree.output("Glob", searchArgs{"pattern": "soft/*"}))
+	for _, path := range []string{"soft", "soft/key.txt", "hard.txt"} {
+		assert.ErrorContains(t, tree.run("Grep", searchArgs{"pattern": "x", "path": path}).Err, "denied")
+	}
+}
+
+func TestSearchesFollowTheRootsPathToANewFolder(t *testing.T) {
+	outer := newSearchTree(t, map[string]string{"ws/old.txt": "x"})
+	tree := openSearchTree(t, filepath.Join(outer.dir, "ws"))
+	tree.bothFind("", "old.txt")
+	require.NoError(t, os.Rename(tree.dir, tree.dir+".bak"))
+	tree.write("new.txt", "x")
+	tree.bothFind("", "new.txt")
 }
 
 func TestSearchesRefuseAFolderSwappedAfterPreparation(t *testing.T) {

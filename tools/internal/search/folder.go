@@ -2,9 +2,9 @@ package search
 
 import (
 	"io"
-	"io/fs"
 	"os"
-	"syscall"
+
+	"github.com/toolbatch/toolbatch/internal/regular"
 )
 
 // A folder is an open folder inside the root. None of its methods leaves the
@@ -21,9 +21,6 @@ type entry struct {
 	name  string
 	isDir bool
 }
-
-// isFile also accepts what Windows calls irregular, such as a file kept by OneDrive.
-func isFile(mode fs.FileMode) bool { return mode.Type()&^fs.ModeIrregular == 0 }
 
 // A rootFolder is the folder that works on every system.
 type rootFolder struct{ root *os.Root }
@@ -45,7 +42,7 @@ func (f rootFolder) list(entries []entry, _ []byte) ([]entry, error) {
 	defer dir.Close()
 	found, err := dir.ReadDir(-1)
 	for _, e := range found {
-		if e.IsDir() || isFile(e.Type()) {
+		if e.IsDir() || regular.Is(e.Type()) {
 			entries = append(entries, entry{e.Name(), e.IsDir()})
 		}
 	}
@@ -53,19 +50,8 @@ func (f rootFolder) list(entries []entry, _ []byte) ([]entry, error) {
 }
 
 func (f rootFolder) open(name string) (io.ReadCloser, error) {
-	file, err := f.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	info, err := file.Stat()
-	if err == nil && !isFile(info.Mode()) {
-		err = ErrNotRegular
-	}
-	if err != nil {
-		file.Close()
-		return nil, err
-	}
-	return file, nil
+	file, _, err := regular.OpenListed(f.root, name, os.O_RDONLY)
+	return file, err
 }
 
 func (f rootFolder) close() { f.root.Close() }

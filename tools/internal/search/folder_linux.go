@@ -8,26 +8,56 @@ import (
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/toolbatch/toolbatch/internal/regular"
 )
 
 // opener opens each folder from the root with one system call, in which the
 // kernel refuses every symlink and every way out.
 func opener(root *os.Root) func(top *os.File, dir string) (folder, error) {
+	local := isLocal(root)
 	return func(top *os.File, dir string) (folder, error) {
-		how := unix.OpenHow{
-			Flags:   unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC,
-			Resolve: unix.RESOLVE_BENEATH | unix.RESOLVE_NO_SYMLINKS,
+		fd, err := openBeneath(top, dir, unix.RESOLVE_NO_XDEV)
+		otherVolume := errors.Is(err, unix.EXDEV)
+		if otherVolume {
+			fd, err = openBeneath(top, dir, 0)
 		}
-		fd, err := restarting(func() (int, error) { return unix.Openat2(int(top.Fd()), dir+".", &how) })
 		switch {
 		case err == nil:
-			return &linuxFolder{fd: fd}, nil
+			return &linuxFolder{fd: fd, local: local && !otherVolume}, nil
 		case errors.Is(err, unix.ENOSYS), errors.Is(err, unix.EPERM), errors.Is(err, unix.ENAMETOOLONG), errors.Is(err, unix.EAGAIN):
 			// Linux before 5.6, a sandbox that forbids the call, or a path it can't take.
 			return openRootFolder(root, dir)
 		}
 		return nil, err
 	}
+}
+
+func openBeneath(top *os.File, dir string, resolve uint64) (int, error) {
+	how := unix.OpenHow{
+		Flags:   unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC,
+		Resolve: unix.RESOLVE_BENEATH | unix.RESOLVE_NO_SYMLINKS | resolve,
+	}
+	return restarting(func() (int, error) { return unix.Openat2(int(top.Fd()), dir+".", &how) })
+}
+
+// isLocal reports whether root is on a file system where a read comes up short
+// only at the end of the file. That is not so for /proc, nor always for FUSE.
+func isLocal(root *os.Root) bool {
+	top, err := root.Open(".")
+	if err != nil {
+		return false
+	}
+	defer top.Close()
+	var volume unix.Statfs_t
+	if unix.Fstatfs(int(top.Fd()), &volume) != nil {
+		return false
+	}
+	switch uint32(volume.Type) {
+	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC, unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC:
+		return true
+	}
+	return false
 }
 
 func restarting(call func() (int, error)) (int, error) {
@@ -41,8 +71,9 @@ func restarting(call func() (int, error)) (int, error) {
 // A linuxFolder saves the calls that package os makes for each file: to stat
 // it, and to offer it to the poller.
 type linuxFolder struct {
-	fd   int
-	file linuxFile
+	fd    int
+	local bool // see isLocal
+	file  linuxFile
 }
 
 // Offsets in struct linux_dirent64.
@@ -88,7 +119,7 @@ func (f *linuxFolder) open(name string) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.file = linuxFile{fd: fd}
+	f.file = linuxFile{fd: fd, local: f.local}
 	return &f.file, nil
 }
 
@@ -96,6 +127,7 @@ func (f *linuxFolder) close() { unix.Close(f.fd) }
 
 type linuxFile struct {
 	fd     int
+	local  bool
 	offset int64
 }
 
@@ -104,13 +136,16 @@ func (f *linuxFile) Read(p []byte) (int, error) {
 	n, err := restarting(func() (int, error) { return unix.Pread(f.fd, p, f.offset) })
 	switch {
 	case errors.Is(err, unix.ESPIPE), errors.Is(err, unix.EISDIR):
-		return 0, ErrNotRegular
+		return 0, regular.ErrSpecial
 	case err != nil:
 		return 0, err
 	case n == 0 && len(p) > 0:
 		return 0, io.EOF
 	}
 	f.offset += int64(n)
+	if f.local && n < len(p) {
+		return n, io.EOF // which saves a quarter of the calls for a small file
+	}
 	return n, nil
 }
 

@@ -35,15 +35,48 @@ func newLine(number int, data []byte, focus int) Line {
 
 // list keeps a line, and ends the listing once this file alone is more than the caller has room for.
 func (s *fileScan) list(line Line) {
-	if s.listing {
-		s.found.Lines = append(s.found.Lines, line)
-		s.found.size += len(s.dir) + len(s.name) + len(line.Text) + 1
-		s.listing = s.found.size <= s.Keep
+	if !s.listing {
+		return
 	}
+	size := len(s.dir) + len(s.name) + len(line.Text) + 1
+	s.found.Lines, s.found.size = append(s.found.Lines, line), s.found.size+size
+	if s.found.Count > s.Skip {
+		s.room -= size
+	}
+	s.listing = s.room >= 0
+}
+
+// listPart lists what a match holds of one line, if the query is for parts.
+func (s *fileScan) listPart(number int, part []byte) {
+	if !s.PartsOnly || !s.listing || len(part) == 0 {
+		return
+	}
+	if !s.lastListedIs(number) {
+		s.lineStart = s.found.size
+	}
+	// More of one line could not be shown, even at the start of a page.
+	if s.found.size-s.lineStart <= s.Keep {
+		line := newLine(number, part, 0)
+		line.Match = true
+		s.list(line)
+	}
+}
+
+func (s *fileScan) lastListedIs(number int) bool {
+	n := len(s.found.Lines)
+	return n > 0 && s.found.Lines[n-1].Number == number
 }
 
 func (s *fileScan) listMatch(text []byte, focus int) {
 	if !s.listing {
+		return
+	}
+	if s.PartsOnly {
+		// A line whose matches are all empty is listed too, so that every line that counts is.
+		if !s.lastListedIs(s.number) {
+			s.list(Line{Number: s.number, Match: true})
+		}
+		s.number++
 		return
 	}
 	for _, line := range s.recent {

@@ -28,6 +28,9 @@ type rider struct {
 	*run
 	rules            *ignore.Rules
 	include, exclude glob.Pattern
+
+	spelled bool         // the query spells out the name of the job's folder
+	asked   glob.Pattern // what remains of the globs that do so
 }
 
 type jobKey struct {

@@ -2,6 +2,7 @@ package search
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -23,6 +24,18 @@ type Result struct {
 	Unreadable, Partial Gap
 	// BareCR files have carriage returns but no newline, so each was taken as one line.
 	BareCR Gap
+	// NotUTF8 files may hold a character of the pattern in another encoding.
+	NotUTF8 Gap
+}
+
+// MakeAbsolute puts the slash-separated path of the root before each path in r.
+func (r *Result) MakeAbsolute(root string) {
+	for i := range r.Files {
+		r.Files[i].Path = path.Join(root, r.Files[i].Path)
+	}
+	for _, gap := range []*Gap{&r.Unreadable, &r.Partial, &r.BareCR, &r.NotUTF8} {
+		gap.First = path.Join(root, gap.First)
+	}
 }
 
 // A File is a file that matches.
@@ -66,12 +79,14 @@ func (r *Result) record(c *collector, dir, name string, f File) {
 // A collector sums up the results of jobs, in whatever order they end, and
 // holds on to no more files than could be among the first.
 type collector struct {
-	keep int
-	last atomic.Pointer[string] // no path after this one can be among the first
+	skip, keep int
+	byLine     bool                   // skip counts matching lines, not files
+	last       atomic.Pointer[string] // no path after this one can be among the first
 
 	mu   sync.Mutex
 	sum  Result
-	size int
+	size int // of sum.Files
+	kept int // what the last sort left of them
 	err  error
 }
 
@@ -97,20 +112,22 @@ func (c *collector) add(part *Result) {
 	c.sum.Unreadable.add(part.Unreadable)
 	c.sum.Partial.add(part.Partial)
 	c.sum.BareCR.add(part.BareCR)
+	c.sum.NotUTF8.add(part.NotUTF8)
 	c.hold(part.Files)
-	if c.size/2 <= c.keep {
+	if c.size/2 <= max(c.keep, c.kept) {
 		return
 	}
 	files := c.sum.Files
 	c.sum.Files, c.size = nil, 0
 	c.mu.Unlock() // the other workers need not wait for the sort
-	files = firstFiles(files, c.keep)
+	files, full := c.firstFiles(files)
 	c.mu.Lock()
-	if last := files[len(files)-1].Path; c.hasRoomFor("", last) {
+	if last := files[len(files)-1].Path; full && c.hasRoomFor("", last) {
 		c.last.Store(&last)
 	}
 	files, c.sum.Files = c.sum.Files, files
 	c.size = sizeOf(c.sum.Files)
+	c.kept = c.size
 	c.hold(files)
 }
 
@@ -126,15 +143,23 @@ func sizeOf(files []File) (size int) {
 	return size
 }
 
-// firstFiles sorts files, and drops those that start after keep bytes.
-func firstFiles(files []File, keep int) []File {
+// firstFiles sorts files, and drops those that start after the page is full.
+func (c *collector) firstFiles(files []File) (_ []File, full bool) {
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
-	for i := range files {
-		if keep -= files[i].size; keep < 0 {
-			return slices.Delete(files, i+1, len(files))
+	skip, room := c.skip, c.keep
+	for i, f := range files {
+		switch {
+		case skip > 0 && c.byLine:
+			skip -= f.Count
+		case skip > 0:
+			skip--
+		case f.size > room:
+			return slices.Delete(files, i+1, len(files)), true
+		default:
+			room -= f.size
 		}
 	}
-	return files
+	return files, false
 }
 
 func (c *collector) fail(err error) {
@@ -148,6 +173,6 @@ func (c *collector) result() (*Result, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
-	c.sum.Files = firstFiles(c.sum.Files, c.keep)
+	c.sum.Files, _ = c.firstFiles(c.sum.Files)
 	return &c.sum, nil
 }

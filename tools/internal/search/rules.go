@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/toolbatch/toolbatch/internal/regular"
 	"github.com/toolbatch/toolbatch/tools/internal/search/ignore"
 )
 
@@ -34,6 +35,9 @@ func (s *Searcher) rulesIn(f folder, dir string, entries []entry) (l localRules)
 	for _, e := range entries {
 		switch e.name {
 		case ".gitignore":
+			if s.deniesLinked(dir, e.name) {
+				continue
+			}
 			content, err := readSmall(f, e.name)
 			l.gitignore, l.err = parseRules(dir, content), err
 		case ".git":
@@ -60,11 +64,11 @@ func (s *Searcher) rulesAbove(top *os.File, dir string, tally *Result) (rules *i
 
 		var entries []entry
 		for _, special := range []string{".git", ".gitignore"} {
-			if info, err := s.root.Lstat(parent + special); err == nil && (info.IsDir() || isFile(info.Mode())) {
+			if info, err := s.root.Lstat(parent + special); err == nil && (info.IsDir() || regular.Is(info.Mode())) {
 				entries = append(entries, entry{special, info.IsDir()})
 			}
 		}
-		if entries != nil {
+		if entries = s.visible(parent, entries); len(entries) > 0 {
 			if f, err := s.open(top, parent); err == nil {
 				rules = s.rulesIn(f, parent, entries).over(rules, parent, tally)
 				f.close()
@@ -94,8 +98,11 @@ func (s *Searcher) follow(dir, stored string) string {
 }
 
 // readPath returns the content of a file that a repository may have, or nothing.
-// It is nothing too if the path leaves the root.
+// It is nothing too if the path leaves the root, or is denied.
 func (s *Searcher) readPath(name string) string {
+	if s.denies(name) {
+		return ""
+	}
 	content, _ := readSmall(rootFolder{s.root}, name)
 	return content
 }

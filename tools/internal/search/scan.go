@@ -3,8 +3,6 @@ package search
 import (
 	"bytes"
 	"unicode/utf8"
-
-	"github.com/toolbatch/toolbatch/internal/text"
 )
 
 // A fileScan is one search's pass over one file.
@@ -14,17 +12,20 @@ type fileScan struct {
 	dir, name string
 	found     File
 	partial   bool
+	notUTF8   bool
 
 	// The state of the listing, while lines are still being kept.
-	listing bool
-	number  int    // of the next line
-	owed    int    // lines of context still due after the last match
-	recent  []Line // context, should the next line match
+	listing   bool
+	room      int    // bytes left of Keep
+	number    int    // of the next line
+	lineStart int    // found.size before the parts of the latest line
+	owed      int    // lines of context still due after the last match
+	recent    []Line // context, should the next line match
 }
 
 func newFileScan(r *run, tally *Result, dir, name string) fileScan {
 	listing := r.Detail == Lines && r.results.hasRoomFor(dir, name)
-	return fileScan{run: r, tally: tally, dir: dir, name: name, listing: listing, number: 1}
+	return fileScan{run: r, tally: tally, dir: dir, name: name, listing: listing, room: r.Keep, number: 1}
 }
 
 func (s *fileScan) wantsMore() bool {
@@ -33,6 +34,10 @@ func (s *fileScan) wantsMore() bool {
 
 // feed searches the next piece of the file.
 func (s *fileScan) feed(piece []byte, last bool) {
+	if s.Regexp.needsUTF8 && !s.notUTF8 && !utf8.Valid(piece) {
+		s.notUTF8 = true
+		s.tally.NotUTF8.add(Gap{Count: 1, First: s.dir + s.name})
+	}
 	var rest []byte
 	if s.Regexp.multiline {
 		if !last {
@@ -56,72 +61,75 @@ func (s *fileScan) matchLines(piece []byte) (rest []byte) {
 		}
 		start := from
 		from = lineEnd(piece, pos)
-		if !sure || s.listing {
+		if !sure || s.listing || re.marked != nil {
 			start += bytes.LastIndexByte(piece[start:pos], '\n') + 1
 		}
-		if line := piece[start:from]; !sure && (!scan.Admits(line) || !re.match(re.trim(line), &s.stopped)) {
+		line := piece[start:from]
+		sure = sure && re.formFor(line) == nil // the filter knows only ASCII words
+		if !sure && (!scan.Admits(line) || !re.match(re.trim(line), &s.stopped)) {
 			continue
 		}
 		s.found.Count++
 		if s.listing {
-			focus := pos - start
-			if !sure && from-start > maxShown {
-				focus, _, _ = re.find(re.trim(piece[start:from]), 0, &s.stopped)
-			}
 			s.listGap(piece[listed:start], true)
-			s.listMatch(piece[start:from], focus)
+			s.listLine(line, pos-start, sure)
 			listed = from
 		}
 	}
 	return piece[listed:]
 }
 
+// listLine lists a line that matches. If sure is set, a match is known to be at focus.
+func (s *fileScan) listLine(line []byte, focus int, sure bool) {
+	if s.PartsOnly || !sure && len(line) > maxShown {
+		for start, end := range s.Regexp.matches(s.Regexp.trim(line), &s.stopped) {
+			if focus = start; !s.PartsOnly || !s.listing {
+				break
+			}
+			s.listPart(s.number, line[start:end])
+		}
+	}
+	s.listMatch(line, focus)
+}
+
 // matchText is matchLines for matches that may span lines. It overwrites data.
 func (s *fileScan) matchText(data []byte) (rest []byte) {
-	re := s.Regexp
-	if !re.seesCR {
+	if !s.Regexp.seesCR {
 		data = dropCRs(data)
 	}
-	scan := re.filter.Scan(data)
-	listed, lastEnd := 0, -1
-	for from := 0; len(data) > 0 && from <= len(data) && s.wantsMore(); {
-		earliest := scan.Earliest(from)
-		if earliest < 0 {
+	listed := 0
+	for start, end := range s.Regexp.matches(data, &s.stopped) {
+		if start == len(data) && (start == 0 || data[start-1] == '\n') {
 			break
 		}
-		if earliest < len(data) {
-			from = max(from, text.RuneStart(data, earliest))
-		}
-		start, end, ok := re.find(data, from, &s.stopped)
-		if !ok || start == len(data) && data[start-1] == '\n' {
+		if s.Detail == Lines {
+			listed = s.listSpan(data, listed, start, end)
+		} else if s.found.Count++; !s.wantsMore() {
 			break
-		}
-		// Empty matches are taken as regexp's FindAll takes them.
-		if from = end; start == end {
-			_, width := utf8.DecodeRune(data[end:])
-			from += max(width, 1)
-		}
-		if end == lastEnd {
-			continue
-		}
-		lastEnd = end
-		if s.Detail != Lines {
-			s.found.Count++
-			continue
-		}
-		if start > listed {
-			gap := bytes.LastIndexByte(data[listed:start], '\n') + 1
-			s.listGap(data[listed:listed+gap], true)
-			listed += gap
-		}
-		for listed < min(max(end, start+1), len(data)) {
-			next := lineEnd(data, listed)
-			s.found.Count++
-			s.listMatch(data[listed:next], start-listed)
-			listed = next
 		}
 	}
 	return data[listed:]
+}
+
+// listSpan lists the lines that the match data[start:end] lies in. The lines before
+// listed are done, and it returns where those that are not now start.
+func (s *fileScan) listSpan(data []byte, listed, start, end int) int {
+	if start > listed {
+		gap := bytes.LastIndexByte(data[listed:start], '\n') + 1
+		s.listGap(data[listed:listed+gap], true)
+		listed += gap
+	}
+	if start < listed {
+		s.listPart(s.number-1, data[start:min(end, listed)])
+	}
+	for listed < min(max(end, start+1), len(data)) {
+		next := lineEnd(data, listed)
+		s.found.Count++
+		s.listPart(s.number, data[max(start, listed):min(end, next)])
+		s.listMatch(data[listed:next], start-listed)
+		listed = next
+	}
+	return listed
 }
 
 // lineEnd returns where the line after the one at pos starts.

@@ -27,7 +27,7 @@ func newSearcher(t *testing.T, files map[string]string) *Searcher {
 		require.NoError(t, root.MkdirAll(filepath.Dir(name), 0o755))
 		require.NoError(t, root.WriteFile(name, []byte(content), 0o644))
 	}
-	return New(root)
+	return New(root, nil)
 }
 
 // bothWays runs test with this system's way to open folders, and with the portable one.
@@ -81,11 +81,20 @@ func paths(r *Result) (list []string) {
 	return list
 }
 
+// forASCIIWords respells text so that regexp's \b sees the words that ours does.
+func forASCIIWords(text, pattern string) string {
+	if strings.Contains(pattern, `\b`) {
+		return strings.ReplaceAll(text, "é", "e")
+	}
+	return text
+}
+
 // plainLines is the slow and obvious way to get what a search for Lines gives.
 func plainLines(content, pattern string, q Query) (lines []Line, count int) {
 	content = strings.ReplaceAll(content, "\r\n", "\n")
 	texts := strings.Split(strings.TrimSuffix(content, "\n"), "\n")
 	matches := make([]bool, len(texts))
+	content = forASCIIWords(content, pattern)
 	if q.Regexp.multiline {
 		for _, at := range regexp.MustCompile("(?ms)"+pattern).FindAllStringIndex(content, -1) {
 			first := strings.Count(content[:at[0]], "\n")
@@ -97,7 +106,7 @@ func plainLines(content, pattern string, q Query) (lines []Line, count int) {
 	} else {
 		re := regexp.MustCompile(pattern)
 		for i, text := range texts {
-			matches[i] = re.MatchString(text)
+			matches[i] = re.MatchString(forASCIIWords(text, pattern))
 		}
 	}
 	for i, text := range texts {
@@ -148,7 +157,7 @@ func TestMultilineMatchesAreCountedAsRegexpCountsThem(t *testing.T) {
 	for _, pattern := range []string{`^a`, `\Aa`, `\ba`, `\Ba`, `a*`, `\b`, `.`, `b.*?a`, `.ab`} {
 		re, err := Compile(pattern, false, true)
 		require.NoError(t, err)
-		want := regexp.MustCompile("(?ms)"+pattern).FindAllString(content, -1)
+		want := regexp.MustCompile("(?ms)"+pattern).FindAllString(forASCIIWords(content, pattern), -1)
 		assert.Equal(t, len(want), search(t, s, Query{Path: "f", Regexp: re, Detail: Counts}).TotalCount, pattern)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+
+	"github.com/toolbatch/toolbatch/internal/regular"
 )
 
 // filesPerJob splits a large folder between workers.
@@ -39,6 +41,9 @@ func (s *Searcher) do(w *worker, j *job) {
 			tally.noteSkipped(j.dir, err)
 		}
 		r.results.add(tally)
+		if r.AnyFile && tally.TotalFiles > 0 {
+			r.stopped.Store(true)
+		}
 		clear(tally.Files)
 		*tally = Result{Files: tally.Files[:0]}
 	}
@@ -56,17 +61,19 @@ func (s *Searcher) visit(w *worker, j *job, riders []rider) error {
 		if w.entries, err = f.list(w.entries[:0], w.buf); err != nil {
 			return err
 		}
+		w.entries = s.visible(j.dir, w.entries)
 		if j.named {
 			riders[0].rules = s.rulesAbove(riders[0].top, j.dir, &w.tallies[0])
 		}
 		local := s.rulesIn(f, j.dir, w.entries)
 		for i := range riders {
 			riders[i].rules = local.over(riders[i].rules, j.dir, &w.tallies[i])
+			riders[i].liftBlanketRules(j.dir, w.entries)
 		}
 		files = s.branch(w, j.dir, riders)
 	}
 	for _, name := range files {
-		if err := w.examine(f, j.dir, name, riders); err != nil && j.named && j.files != nil {
+		if err := s.examine(w, f, j.dir, name, riders); err != nil && j.named && j.files != nil {
 			return err
 		}
 	}
@@ -79,7 +86,6 @@ func (s *Searcher) branch(w *worker, dir string, riders []rider) []string {
 	files := make([]string, 0, len(w.entries))
 	for _, e := range w.entries {
 		switch {
-		case e.name == ".git":
 		case e.isDir:
 			if inside := w.enter(dir, e.name, riders); inside != nil {
 				jobs = append(jobs, &job{dir: dir + e.name + "/", riders: inside})
@@ -100,34 +106,25 @@ func (s *Searcher) branch(w *worker, dir string, riders []rider) []string {
 
 // enter returns the riders that go on into the folder called name.
 func (w *worker) enter(dir, name string, riders []rider) (inside []rider) {
-	for i, r := range riders {
-		include := r.include.Enter(name)
-		if r.include != nil && include == nil || r.exclude.Match(name) {
-			continue
+	for i := range riders {
+		if r, ok := riders[i].enter(dir, name, &w.tallies[i]); ok {
+			inside = append(inside, r)
 		}
-		if r.rules.Ignores(dir, name, true) {
-			w.tallies[i].Ignored++
-			continue
-		}
-		inside = append(inside, rider{r.run, r.rules, include, r.exclude.Enter(name)})
 	}
 	return inside
 }
 
 // examine puts a file to the riders that want it, and reads it at most once.
-func (w *worker) examine(f folder, dir, name string, riders []rider) error {
+func (s *Searcher) examine(w *worker, f folder, dir, name string, riders []rider) error {
 	scans := w.scans[:0]
 	for i := range riders {
 		r, tally := &riders[i], &w.tallies[i]
-		switch {
-		case r.include != nil && !r.include.Match(name), r.exclude.Match(name), r.stopped.Load():
-		case r.rules.Ignores(dir, name, false):
-			tally.Ignored++
-		case r.Regexp == nil:
-			tally.Selected++
+		if !r.selects(dir, name, tally) || s.deniesLinked(dir, name) {
+			continue
+		}
+		if tally.Selected++; r.Regexp == nil {
 			tally.record(&r.results, dir, name, File{})
-		default:
-			tally.Selected++
+		} else {
 			scans = append(scans, newFileScan(r.run, tally, dir, name))
 		}
 	}
@@ -154,7 +151,7 @@ func (r *Result) noteSkipped(path string, err error) {
 		r.Binary++
 		return
 	}
-	for _, harmless := range []error{ErrNotRegular, fs.ErrNotExist, syscall.ELOOP, syscall.ENOTDIR} {
+	for _, harmless := range []error{regular.ErrSpecial, regular.ErrFolder, regular.ErrLink, fs.ErrNotExist, syscall.ELOOP, syscall.ENOTDIR} {
 		if errors.Is(err, harmless) {
 			return
 		}

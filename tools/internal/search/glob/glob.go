@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 )
 
 // A Pattern is what remains to be matched below some folder. The empty Pattern
@@ -18,6 +19,7 @@ type Pattern []*segment
 // A segment is the part of a pattern between two slashes.
 type segment struct {
 	text     string
+	literal  string // the one name that it spells out, if it has no wildcard
 	middle   string // plain text that a name must hold
 	tail     string // and must end in
 	tailOnly bool   // that is all it takes
@@ -30,6 +32,7 @@ const anyFolders = "**"
 // They may hold `*`, `?`, `[a-z]`, `{a,b}`, `**` and backslash escapes.
 func Compile(patterns ...string) (Pattern, error) {
 	var p Pattern
+	total := 0
 	for _, pattern := range patterns {
 		if len(pattern) > maxLen {
 			return nil, fmt.Errorf("it is longer than %d bytes", maxLen)
@@ -41,8 +44,14 @@ func Compile(patterns ...string) (Pattern, error) {
 		if err != nil {
 			return nil, err
 		}
+		if total += len(plain); total > maxInList {
+			return nil, fmt.Errorf("it has more than %d alternatives in all", maxInList)
+		}
 		for _, one := range plain {
-			p = p.with(chain(one))
+			// An accent is part of its letter in some names, and follows it in others.
+			for _, form := range slices.Compact([]string{norm.NFC.String(one), one, norm.NFD.String(one)}) {
+				p = p.with(chain(form))
+			}
 		}
 	}
 	return p, nil
@@ -59,10 +68,29 @@ func chain(pattern string) (first *segment) {
 		const special = `*?[]\`
 		tail, middle := text[strings.LastIndexAny(text, special)+1:], strings.TrimLeft(text, "*")
 		middle = middle[:max(strings.IndexAny(middle, special), 0)]
-		first = &segment{text: text, middle: middle, tail: tail, tailOnly: text == "*"+tail, next: first}
+		first = &segment{text: text, literal: literal(text), middle: middle, tail: tail, tailOnly: text == "*"+tail, next: first}
 	}
 	return first
 }
+
+func literal(text string) string {
+	var name []byte
+	for i := 0; i < len(text); i++ {
+		if strings.IndexByte("*?[", text[i]) >= 0 {
+			return ""
+		}
+		if text[i] == '\\' && i+1 < len(text) {
+			i++
+		}
+		name = append(name, text[i])
+	}
+	return string(name)
+}
+
+// Escape returns the pattern that matches just path.
+func Escape(path string) string { return escaper.Replace(path) }
+
+var escaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
 
 // with adds s and, as `**` may match no folder, what follows that.
 func (p Pattern) with(s *segment) Pattern {
@@ -90,6 +118,16 @@ func (p Pattern) Match(name string) bool {
 		}
 	}
 	return false
+}
+
+// Spelling returns the alternatives of p that give name with no wildcard.
+func (p Pattern) Spelling(name string) (spelling Pattern) {
+	for _, s := range p {
+		if name == s.literal || name == s.text {
+			spelling = append(spelling, s)
+		}
+	}
+	return spelling
 }
 
 // Enter returns what remains to be matched inside the folder called name.

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -19,6 +20,8 @@ type page struct {
 	limit int // of files or matching lines; 0 for none
 	text  []byte
 	full  bool
+	paths []string // of the files in text
+	notes []byte
 }
 
 // keep ends the line that began at start, or takes it back if it does not fit.
@@ -44,7 +47,7 @@ func (r *page) files(files []search.File, counts bool) (shown int) {
 		if !r.keep(start) {
 			break
 		}
-		shown++
+		shown, r.paths = shown+1, append(r.paths, f.Path)
 	}
 	return shown
 }
@@ -55,7 +58,8 @@ func (r *page) lines(files []search.File, q search.Query, numbers bool) (shown i
 		path := appendPath(nil, f.Path, true)
 		previous, lastMatch := -1, -q.After
 		for _, line := range f.Lines {
-			if r.atLimit(shown) && (line.Match || line.Number > lastMatch+q.After) {
+			another := line.Number != previous // and not a further part of the same line
+			if another && r.atLimit(shown) && (line.Match || line.Number > lastMatch+q.After) {
 				return shown
 			}
 			start, separator := len(r.text), byte('-')
@@ -72,12 +76,42 @@ func (r *page) lines(files []search.File, q search.Query, numbers bool) (shown i
 			if r.text = appendLine(r.text, line); !r.keep(start) {
 				return shown
 			}
-			if line.Match {
+			if line.Match && another {
 				shown++
+			}
+			if n := len(r.paths); line.Match && (n == 0 || r.paths[n-1] != f.Path) {
+				r.paths = append(r.paths, f.Path)
 			}
 		}
 	}
 	return shown
+}
+
+// afterSkip returns files without what q passes over.
+func afterSkip(files []search.File, q search.Query) []search.File {
+	skip := q.Skip
+	if q.Detail != search.Lines {
+		return files[min(skip, len(files)):]
+	}
+	for len(files) > 0 && skip >= files[0].Count {
+		skip, files = skip-files[0].Count, files[1:]
+	}
+	if skip == 0 || len(files) == 0 {
+		return files
+	}
+	first, skipped := files[0], 0 // the number of the last line that was passed over
+	for _, line := range first.Lines {
+		if !line.Match || line.Number == skipped {
+			continue
+		}
+		if skip == 0 {
+			skipped = max(skipped, line.Number-q.Before-1)
+			break
+		}
+		skip, skipped = skip-1, line.Number
+	}
+	first.Lines = slices.DeleteFunc(slices.Clone(first.Lines), func(line search.Line) bool { return line.Number <= skipped })
+	return append([]search.File{first}, files[1:]...)
 }
 
 // appendPath quotes a path that could be misread.
@@ -110,35 +144,4 @@ func appendLine(out []byte, line search.Line) []byte {
 		out = fmt.Appendf(out, "… [%d more bytes]", line.CutAfter)
 	}
 	return out
-}
-
-func (r *page) note(format string, args ...any) {
-	r.text = fmt.Appendf(r.text, "["+format+"]\n", args...)
-}
-
-// noteGaps says what was not searched: what failed always, and what is left out by design when nothing was found.
-func (r *page) noteGaps(result *search.Result) {
-	if result.TotalFiles == 0 && result.Ignored > 0 {
-		r.note("Ignore files excluded %s. Give an ignored folder as path to search it.", countOf(result.Ignored, "path"))
-	}
-	if result.TotalFiles == 0 && result.Binary > 0 {
-		r.note("Skipped as binary: %s.", countOf(result.Binary, "file"))
-	}
-	if gap := result.BareCR; gap.Count > 0 && (result.TotalFiles == 0 || gap.Count == result.Selected) {
-		r.note("A carriage return alone does not end a line, and there is no newline in %s, starting with %.300q.", countOf(gap.Count, "file"), gap.First)
-	}
-	if gap := result.Unreadable; gap.Count > 0 {
-		r.note("Could not read %s, starting with %.300q: %v.", countOf(gap.Count, "path"), gap.First, gap.Err)
-	}
-	if gap := result.Partial; gap.Count > 0 {
-		r.note("Matches may be missing from %s, starting with %.300q: a line over %d MiB is skipped, and multiline takes a file in pieces of that size.",
-			countOf(gap.Count, "file"), gap.First, search.MaxHeld>>20)
-	}
-}
-
-func countOf(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
 }

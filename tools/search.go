@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/internal/paths"
 	"github.com/toolbatch/toolbatch/tools/internal/search"
 	"github.com/toolbatch/toolbatch/tools/internal/search/report"
 	"github.com/toolbatch/toolbatch/tools/internal/search/scope"
@@ -34,6 +35,12 @@ func (t searchTools) access(path, glob string) batch.Access {
 
 // run runs q at place, which the model calls name.
 func (t searchTools) run(ctx context.Context, name string, place workspace.Place, q search.Query) (*search.Result, error) {
+	if t.space.HasDeny() {
+		// Deny must see the names below place in their true letter case.
+		if stored, ok := paths.BelowOS(place.Root.Name(), t.space.Stored(place.Path)); ok {
+			place.Name = stored
+		}
+	}
 	q.Path, q.Keep = filepath.ToSlash(place.Name), report.MaxBytes
 	result, err := t.engines.For(place.Root).Search(ctx, q)
 	if err != nil && !errors.Is(err, ctx.Err()) {

@@ -24,7 +24,7 @@ func Arguments(args []byte) (object []byte, err error) {
 	switch {
 	case len(args) == 0 || string(args) == "null":
 		return []byte("{}"), nil
-	case !json.Valid(args):
+	case !Valid(args):
 		return nil, fmt.Errorf("the arguments are not valid JSON: %w", json.Unmarshal(args, new(json.RawMessage)))
 	case args[0] != '{':
 		return nil, errors.New("the arguments must be a JSON object")

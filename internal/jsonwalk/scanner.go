@@ -1,7 +1,9 @@
 package jsonwalk
 
+import "strings"
+
 // A Scanner finds where an object or array ends in text that arrives in
-// fragments and need not be valid. It looks at each byte once. The zero value is ready.
+// fragments and need not be valid. It never looks back at a fragment. The zero value is ready.
 type Scanner struct {
 	depth                           int
 	begun, closed, quoted, escaping bool
@@ -23,7 +25,7 @@ func (s *Scanner) Write(fragment string) {
 		case s.escaping:
 			s.escaping = false
 		case s.quoted:
-			s.escaping, s.quoted = b == '\\', b != '"'
+			i += s.skipQuoted(fragment[i:]) - 1
 		case b == ' ' || b == '\t' || b == '\r' || b == '\n':
 			continue
 		case b == '"':
@@ -36,4 +38,17 @@ func (s *Scanner) Write(fragment string) {
 		}
 		s.begun = true
 	}
+}
+
+// skipQuoted goes through text, which is inside a string, to its first quote or
+// its end, and returns how far that is. An odd number of backslashes there escapes what follows.
+func (s *Scanner) skipQuoted(text string) int {
+	before, _, found := strings.Cut(text, `"`)
+	escaped := (len(before)-len(strings.TrimRight(before, `\`)))%2 == 1
+	if !found {
+		s.escaping = escaped
+		return len(text)
+	}
+	s.quoted = escaped
+	return len(before) + 1
 }

@@ -11,6 +11,11 @@
 //   - Waiting is fair and ends with the context. Conflicting requests are granted
 //     in the order they came, and unrelated ones never wait for each other.
 //
+// A claim joins a queue at each element of its path, under one short mutex, and
+// then waits only for earlier requests, so no cycle can form. Only the heads of a
+// queue's lines are compared, so a request costs by the depth of its paths and not
+// by the number of waiters. Waits are on channels, which [testing/synctest] sees.
+//
 // Names are compared as text. To give one file one name however it is spelled,
 // resolve and fold it first with package preflight, as package batch does.
 //

@@ -27,4 +27,21 @@
 //	}
 //
 // Without a sink, no instruction file is read.
+//
+// A file is UTF-8, or UTF-16 with a byte order mark, with any line ends. Other
+// bytes become U+FFFD. Only the start of a huge file is read. A symlink is
+// followed if it ends inside the root.
+//
+// # Imports
+//
+// A word such as @docs/rules.md brings that file in, unless it is in a code span,
+// a code block or an HTML comment. A relative name starts at the folder where the
+// importing file really is, "~/" at the user's home, and "\ " is a space. Closing
+// punctuation and a "#heading" are not part of the name. A name of no file, such
+// as @alice, is only text.
+//
+// Imported files follow the text of the instruction file, each once and the
+// nearest first, and count against the budget with their labels. They may import
+// others, to five hops and 1,000 names in all. They must lie in the root, though
+// a global file outside it may also use its own folder.
 package preflight

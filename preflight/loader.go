@@ -40,9 +40,10 @@ type LoaderOptions struct {
 	// CLAUDE.md and .claude/CLAUDE.md.
 	Names []string
 	// Budget is the most bytes of rules in one [Instructions], not counting
-	// labels and marks. The default is 32 KiB.
+	// the labels and marks of its sections. The default is 32 KiB.
 	Budget int
-	// Timeout is how long a lookup is waited for. The default is 2 s.
+	// Timeout is how long a lookup is waited for. The default is 2 s. A stuck
+	// file costs one timeout however many ask, and a late answer is still used.
 	Timeout time.Duration
 	// FS, if set, stands for the root, and the local disk is not touched. It
 	// must be safe for concurrent use. If it has symlinks it must implement

@@ -26,4 +26,9 @@
 //
 // Each lock adds two revisions to etcd's history. Turn on its automatic
 // compaction (--auto-compaction-retention), or it will reach its quota.
+//
+// Set DialKeepAliveTime on the client, so that it notices a member that has
+// silently gone. Without it, a Locker replaces a stalled watch only when a new
+// request has gone unseen for a third of the TTL. A Locker renews its lease six
+// times in a TTL.
 package etcd

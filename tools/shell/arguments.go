@@ -9,6 +9,7 @@ import (
 type arguments struct {
 	flags    []flag
 	operands []word
+	last     word // the word that was looked at last, and so the one at fault
 }
 
 type flag struct {
@@ -32,6 +33,7 @@ func (p Program) parse(words []word) (args arguments, ok bool) {
 	flagsFirst := p.flagsFirst || p.Wraps || p.Subcommands != nil
 	for len(words) > 0 {
 		w := words[0]
+		args.last = w
 		switch {
 		case w.is("--"):
 			if p.Subcommands != nil {

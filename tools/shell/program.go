@@ -47,7 +47,7 @@ func (p Program) accepts(a analysis, words []word) bool {
 	args, ok := p.parse(words)
 	switch {
 	case !ok:
-		return false
+		return a.refuseWord(p, args.last)
 	case p.check != nil && !p.check(a, args):
 		return false
 	case p.Subcommands != nil:
@@ -56,7 +56,14 @@ func (p Program) accepts(a analysis, words []word) bool {
 			name, rest = rest[0], rest[1:]
 		}
 		sub, ok := p.Subcommands[name.text]
-		return ok && name.exact && (name.text != "" || len(args.operands) == 0) && sub.accepts(a, rest)
+		if !name.exact || name.text == "" && len(args.operands) > 0 {
+			return false
+		}
+		a.program = strings.TrimSpace(a.program + " " + name.text)
+		if !ok {
+			return a.refuseName(a.program)
+		}
+		return sub.accepts(a, rest) || a.refuse("this use of "+a.program+notReadOnly)
 	case p.Wraps:
 		return a.run(args.operands)
 	}

@@ -24,7 +24,8 @@ var builtIn = sync.OnceValue(DefaultTable)
 // ReadOnly reports whether command, run by a fresh shell, is known to leave
 // nothing behind that a later call could notice. It is false for whatever it
 // cannot prove from [DefaultTable], for a command that does not parse, and for
-// one longer than 64 KiB or nested more than 32 deep.
+// one that is longer than 64 KiB, nests more than 32 deep, has a word of more
+// than 256 pieces, or has a control character other than tab and newline.
 //
 // It looks at the text alone: it runs nothing and opens no file.
 func ReadOnly(command string) bool { return builtIn().ReadOnly(command) }
@@ -40,7 +41,9 @@ type analysis struct {
 	table       Table
 	source      string // the script that positions refer to
 	depth       int
-	substituted bool // inside $(...), `...` or <(...)
+	program     string  // the one whose arguments are being judged, with its subcommands
+	why         *string // takes the reason for a refusal, unless nil
+	substituted bool    // inside $(...), `...` or <(...)
 }
 
 var parsers = sync.Pool{New: func() any {
@@ -48,17 +51,23 @@ var parsers = sync.Pool{New: func() any {
 }}
 
 func (a analysis) script(source string) bool {
-	if len(source) > maxLength || !plainText(source) {
-		return false
+	if len(source) > maxLength {
+		return a.refuse("the command is longer than 64 KiB")
+	}
+	if !plainText(source) {
+		return a.refuse("the command has a control character or a line continuation that shells read differently")
 	}
 	parser := parsers.Get().(*syntax.Parser)
 	file, err := parser.Parse(strings.NewReader(source), "")
 	parsers.Put(parser)
 	if err != nil || len(file.Stmts) == 0 {
-		return false
+		return a.refuse("the command is empty or does not parse")
 	}
 	a.source, a.substituted = source, false
-	return plainComments(file, source) && a.list(file.Stmts)
+	if !plainComments(file, source) {
+		return a.refuse("the command has a comment that shells read differently")
+	}
+	return a.list(file.Stmts)
 }
 
 // plainText refuses text that the parser and a shell split differently. The

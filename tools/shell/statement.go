@@ -8,19 +8,26 @@ import (
 
 func (a analysis) list(stmts []*syntax.Stmt) bool {
 	a.depth++
-	return a.depth <= maxDepth && all(stmts, a.statement)
+	if a.depth > maxDepth {
+		return a.refuse(tooDeep)
+	}
+	return all(stmts, a.statement)
 }
 
 func (a analysis) statement(s *syntax.Stmt) bool {
 	if s.Background || s.Coprocess || s.Disown {
-		return false
+		return a.refuse("& leaves a process running")
 	}
 	for _, r := range s.Redirs {
 		if !a.redirect(r, s) {
-			return false
+			return a.refuseAt(r, "the redirection "+r.Op.String())
 		}
 	}
-	switch cmd := s.Cmd.(type) {
+	return a.command(s.Cmd) || a.refuseAt(s, construct(s.Cmd))
+}
+
+func (a analysis) command(cmd syntax.Command) bool {
+	switch cmd := cmd.(type) {
 	case *syntax.CallExpr:
 		return a.call(cmd)
 	case *syntax.BinaryCmd:
@@ -74,14 +81,14 @@ func (a analysis) call(call *syntax.CallExpr) bool {
 	for _, assign := range call.Assigns {
 		splitsInput := call.Args[0].Lit() == "read" && assign.Name.Value == "IFS" && a.scalar(assign)
 		if !splitsInput && !a.exports(assign) {
-			return false
+			return a.refuseAt(assign, "the assignment")
 		}
 	}
 	words := make([]word, len(call.Args))
 	for i, arg := range call.Args {
 		var ok bool
 		if words[i], ok = a.expand(arg); !ok {
-			return false
+			return a.refuseAt(arg, "the expansion")
 		}
 	}
 	return a.run(words)
@@ -90,15 +97,22 @@ func (a analysis) call(call *syntax.CallExpr) bool {
 // run judges a program's name and arguments.
 func (a analysis) run(argv []word) bool {
 	a.depth++
-	if a.depth > maxDepth || len(argv) == 0 || !argv[0].exact {
-		return false
+	if a.depth > maxDepth {
+		return a.refuse(tooDeep)
+	}
+	if len(argv) == 0 || !argv[0].exact {
+		return a.refuse("a program's name is not known until the command runs")
 	}
 	name := argv[0].text
 	if slash := strings.LastIndexByte(name, '/'); slash >= 0 && listed("/bin /usr/bin", name[:slash]) {
 		name = name[slash+1:]
 	}
 	program, ok := a.table[name]
-	return ok && program.accepts(a, argv[1:])
+	if !ok {
+		return a.refuseName(name)
+	}
+	a.program = name
+	return program.accepts(a, argv[1:]) || a.refuse("this use of "+name+notReadOnly)
 }
 
 // condition judges the inside of [[ ]]. It leaves out the operators that

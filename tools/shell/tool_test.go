@@ -9,13 +9,18 @@ import (
 	"github.com/toolbatch/toolbatch/tools/shell"
 )
 
-var search = batch.Access{Kind: batch.KindRead, Search: true}
+var (
+	search  = batch.Access{Kind: batch.KindRead, Search: true}
+	barrier = batch.Access{Kind: batch.KindBarrier, Search: true}
+)
 
 func assertAccess(t *testing.T, tool batch.Tool, want batch.Access, calls ...string) {
 	t.Helper()
 	for _, args := range calls {
 		got, err := tool(batch.Call{Name: "Bash", Args: []byte(args)})
 		assert.NoError(t, err, args)
+		assert.Equal(t, got.Kind == batch.KindBarrier, got.Why != "", args)
+		got.Why = ""
 		assert.Equal(t, want, got, args)
 	}
 }
@@ -31,7 +36,7 @@ func TestAReadOnlyCallIsASearch(t *testing.T) {
 }
 
 func TestAnyDoubtAboutACallMakesABarrier(t *testing.T) {
-	assertAccess(t, shell.Tool("command"), batch.Access{},
+	assertAccess(t, shell.Tool("command"), barrier,
 		`{"command": "rm a"}`,
 		`{"command": "ls", "command": "rm a"}`,
 		`{"command": "rm a", "command": "ls"}`,
@@ -53,5 +58,30 @@ func TestAnyDoubtAboutACallMakesABarrier(t *testing.T) {
 func TestAHostNamesItsHarmlessArguments(t *testing.T) {
 	tool := shell.DefaultTable().Tool("cmd", "reason")
 	assertAccess(t, tool, search, `{"cmd": "ls", "reason": "to look"}`)
-	assertAccess(t, tool, batch.Access{}, `{"cmd": "ls", "mode": "x"}`, `{"command": "ls"}`)
+	assertAccess(t, tool, barrier, `{"cmd": "ls", "mode": "x"}`, `{"command": "ls"}`)
+}
+
+func TestABarrierSaysWhy(t *testing.T) {
+	for args, want := range map[string]string{
+		`{"command": "ls", "env": {}}`:                     `the argument "env" is not known to be harmless`,
+		`{"command": "ls", "run_in_background": true}`:     `the argument "run_in_background" is set`,
+		`{"cmd": null}`:                                    `the argument "command" is missing`,
+		`{"command": "ls && make && ls"}`:                  `"make" is not known to be read-only`,
+		`{"command": "echo $(timeout 5 git push origin)"}`: `"git push" is not known to be read-only`,
+		`{"command": "git log --output=hunter2"}`:          `the flag "--output" of git log is not known to be read-only`,
+		`{"command": "sort -ohunter2"}`:                    `the flag "-o" of sort is not known to be read-only`,
+		`{"command": "sort -rohunter2"}`:                   `the flag "-o" of sort is not known to be read-only`,
+		`{"command": "sort *"}`:                            `an argument of sort might turn out to be a flag`,
+		`{"command": "git branch hunter2"}`:                `this use of git branch is not known to be read-only`,
+		`{"command": "ls\nls > hunter2"}`:                  `the redirection > at 2:4 is not known to be read-only`,
+		`{"command": "KEY=hunter2 ls"}`:                    `the assignment at 1:1 is not known to be read-only`,
+		`{"command": "ls ${x:=hunter2}"}`:                  `the expansion at 1:4 is not known to be read-only`,
+		`{"command": "until ls; do :; done"}`:              `the loop at 1:1 is not known to be read-only`,
+		`{"command": "ls &"}`:                              `& leaves a process running`,
+		`{"command": "ls '"}`:                              `the command is empty or does not parse`,
+	} {
+		got, err := shell.Tool("command")(batch.Call{Args: []byte(args)})
+		assert.NoError(t, err)
+		assert.Equal(t, want, got.Why, args)
+	}
 }

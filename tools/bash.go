@@ -3,13 +3,10 @@ package tools
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"os/exec"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/toolbatch/toolbatch/batch"
@@ -17,127 +14,148 @@ import (
 	"github.com/toolbatch/toolbatch/tools/shell"
 )
 
-const defaultBashTimeout = 120_000 // ms
+const defaultBashTimeout = 2 * time.Minute
 
 type bashArgs struct {
-	Command     string `json:"command" minLength:"1" jsonschema:"The command line."`
-	Timeout     int    `json:"timeout,omitempty" minimum:"0" maximum:"3600000" jsonschema:"Milliseconds after which the command is killed. The default is 120000."`
+	Command     string `json:"command" minLength:"1" alias:"cmd" jsonschema:"The command line."`
+	Timeout     int    `json:"timeout,omitempty" alias:"timeout_ms" minimum:"0" maximum:"3600000" jsonschema:"Milliseconds after which the command is killed. The default is 120000, and none in the background."`
 	Description string `json:"description,omitempty" jsonschema:"A few words for the user on what the command does."`
+	Workdir     string `json:"workdir,omitempty" alias:"cwd,working_dir,working_directory" jsonschema:"The folder to start in. The default is the working folder."`
+	Background  bool   `json:"run_in_background,omitempty" alias:"is_background" jsonschema:"Return an id at once, for BashOutput and KillShell. Use it for servers and watchers."`
+
+	SeparateStderr bool `json:"separate_stderr,omitempty" hidden:"true"`
+	NoSandbox      bool `json:"dangerouslyDisableSandbox,omitempty" hidden:"true"` // there is none to disable
+}
+
+// An Exit is the Output.Value of a Bash call whose command ran in the
+// foreground, and of a BashOutput call once the command has ended.
+type Exit struct {
+	// Code is the exit status. As in a shell, death by signal n gives 128+n.
+	Code     int  `json:"exit_code"`
+	TimedOut bool `json:"timed_out"`
+	// Stdout and Stderr are set only if the call has "separate_stderr": true,
+	// which the schema does not advertise since it loses the order of the two.
+	// Output.Text then starts with the one and the other.
+	Stdout string `json:"stdout,omitempty"`
+	Stderr string `json:"stderr,omitempty"`
+}
+
+// A bash is the state behind Bash, BashOutput and KillShell.
+type bash struct {
+	set    *Set
+	runner *process.Runner
+	jobs   process.Jobs[jobOwner]
 }
 
 func (s *Set) addBash() error {
-	program, err := process.FindShell()
+	runner, err := process.NewRunner()
 	if err != nil {
 		return fmt.Errorf("tools: Bash: %w", err)
 	}
-	tool, err := newEntry(s, Tool[bashArgs]{
+	b := &bash{set: s, runner: runner}
+	s.commands = runner
+	return errors.Join(Add(s, Tool[bashArgs]{
 		Name: "Bash",
-		Description: "Runs a command in a fresh shell in the working folder, with no input and no terminal. " +
+		Description: "Runs a command in a fresh shell, with no input, terminal or editor. No folder or variable carries over to the next command. " +
 			"It returns standard output and standard error together, without the middle if they are long, and the exit status if that is not 0. " +
-			"For files, prefer Read, Glob, Grep, Write and Edit.",
-		Run: func(ctx context.Context, args bashArgs, _ Files) (batch.Output, error) {
-			text, err := s.runCommand(ctx, program, args)
-			return batch.Output{Text: text}, err
-		},
-	})
-	if err != nil {
-		return err
-	}
-	tool.schedule = shell.Tool("command")
-	return s.add(tool)
+			"Variables that hold secrets may be withheld. For files, prefer Read, Glob, Grep, Write and Edit.",
+		Access: bashAccess,
+		Run:    b.run,
+	}), b.addJobTools())
 }
 
-func (s *Set) runCommand(ctx context.Context, program string, args bashArgs) (string, error) {
+func bashAccess(args bashArgs) (batch.Access, error) {
 	if strings.ContainsRune(args.Command, 0) {
-		return "", errors.New("a command cannot hold a NUL character")
+		return batch.Access{}, errors.New("a command cannot hold a NUL character")
 	}
-	timeout := time.Duration(cmp.Or(args.Timeout, defaultBashTimeout)) * time.Millisecond
-	limited, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-
-	// With a pipe of our own, Wait returns when the shell does, whoever else holds it.
-	r, w, err := os.Pipe()
+	// The other arguments are known to be harmless, under any of their names.
+	known, err := json.Marshal(map[string]any{"command": args.Command, "run_in_background": args.Background})
 	if err != nil {
-		return "", err
+		return batch.Access{}, err
 	}
-	cmd := exec.Command(program, "-c", "--", args.Command)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = s.space.Dir(), w, w
-	// Otherwise git status writes to the index, and could not run as a read.
-	cmd.Env = append(cmd.Environ(), "GIT_OPTIONAL_LOCKS=0")
-	var group *process.Group
-	if err = ctx.Err(); err == nil {
-		group, err = process.Start(cmd)
+	access, err := shell.Tool("command")(batch.Call{Args: known})
+	if access.Kind == batch.KindRead && process.LocksIndex(args.Command) {
+		access.Kind, access.Why = batch.KindBarrier, "a git that is not found through PATH may lock the index"
 	}
-	w.Close()
+	return access, err
+}
+
+func (b *bash) run(ctx context.Context, args bashArgs, files Files) (batch.Output, error) {
+	dir, err := b.folder(ctx, args.Workdir)
 	if err != nil {
-		r.Close()
-		if errors.Is(err, syscall.E2BIG) {
-			return "", errors.New("the command is longer than the system allows; Write it to a file, and run that")
-		}
-		return "", fmt.Errorf("the command could not start: %w", systemError(err))
+		return batch.Output{}, err
 	}
-	output, drained := new(process.Capture), make(chan struct{})
-	go func() {
-		defer close(drained)
-		_, _ = io.Copy(output, r)
-	}()
+	if err := ctx.Err(); err != nil {
+		return batch.Output{}, err
+	}
+	command := process.Command{
+		Line:    args.Command,
+		Dir:     dir,
+		Env:     append(process.Environment(b.set.opts.Env, b.set.opts.PassEnv, args.Command), "PWD="+dir),
+		Timeout: time.Duration(args.Timeout) * time.Millisecond,
+	}
+	if args.Background {
+		return b.startJob(ownerOf(files), command)
+	}
+	command.Timeout = cmp.Or(command.Timeout, defaultBashTimeout)
+	command.ReadOnly, command.SeparateStderr = shell.ReadOnly(args.Command), args.SeparateStderr
+	command.Watch = func(text string) { batch.Progress(ctx, text) }
+	p, err := b.runner.Start(command)
+	if err != nil {
+		return batch.Output{}, err
+	}
+	select {
+	case <-p.Done():
+	case <-ctx.Done():
+		p.Stop()
+	}
+	return resultOf(ctx, p, command)
+}
 
-	spare := context.AfterFunc(limited, group.Kill)
-	err = cmd.Wait()
-	killed := !spare()
-	complete := awaitOutput(drained)
-	text := output.String()
-	s.release(group, r, drained)
+// folder returns where a command starts. It is looked up only now, since an
+// earlier call may have made it.
+func (b *bash) folder(ctx context.Context, workdir string) (string, error) {
+	place, err := b.set.space.Resolve(ctx, cmp.Or(workdir, "."), false)
+	if err != nil {
+		return "", fmt.Errorf("workdir: %w", err)
+	}
+	info, err := place.Root.Stat(place.Name)
+	if err == nil && !info.IsDir() {
+		err = errors.New("it is not a folder")
+	}
+	if err != nil {
+		return "", fmt.Errorf("workdir: %w", fileError(cmp.Or(workdir, "."), err))
+	}
+	return place.Path, nil
+}
 
+// resultOf reports on a foreground command that has ended.
+func resultOf(ctx context.Context, p *process.Process, command process.Command) (batch.Output, error) {
+	p.Stdout.Watch(nil)
+	p.Stderr.Watch(nil)
+	printing, exit, err := p.Printing(), exitOf(p), p.Wait()
+	text := p.Stdout.Take(true)
+	if command.SeparateStderr {
+		exit.Stdout, exit.Stderr = text, p.Stderr.Take(true)
+		text += exit.Stderr
+	}
 	switch {
-	case killed && err != nil && ctx.Err() != nil:
-		return text, fmt.Errorf("the command was killed: %w", ctx.Err())
-	case killed && err != nil:
-		return text, fmt.Errorf("the command timed out after %v and was killed; timeout is in milliseconds (%w)", timeout, context.DeadlineExceeded)
-	case !complete:
-		text += "\n[A background process is still running. What it prints from now on is not shown.]"
-	case text == "" && err == nil:
+	case errors.Is(err, process.ErrStopped):
+		exit.TimedOut = errors.Is(context.Cause(ctx), context.DeadlineExceeded) || errors.Is(context.Cause(ctx), batch.ErrTimeout)
+		err = fmt.Errorf("the command was killed: %w", cmp.Or(ctx.Err(), ErrClosed))
+	case exit.TimedOut:
+		err = fmt.Errorf("the command timed out after %v and was killed; timeout is in milliseconds, "+
+			"and run_in_background is for commands that do not end (%w)", command.Timeout, context.DeadlineExceeded)
+	case printing:
+		text = process.WithNote(text, "[A background process is still running. What it prints from now on is not shown; run_in_background would keep it.]")
+	case err == nil && process.OnlyChangesFolder(command.Line):
+		text = process.WithNote(text, "[The next command starts in the working folder again. To run it elsewhere, give it workdir.]")
+	case err == nil && text == "":
 		text = "[No output. Exit status 0.]"
 	}
-	return text, err
+	return batch.Output{Text: text, Value: exit}, err
 }
 
-// awaitOutput gives the output a moment to end, as a background process may hold
-// it open. It waits in steps, so that one stall of this process cannot use it all.
-func awaitOutput(drained <-chan struct{}) bool {
-	const steps, step = 10, 25 * time.Millisecond
-	for range steps {
-		select {
-		case <-drained:
-			return true
-		case <-time.After(step):
-		}
-	}
-	return false
-}
-
-// release lets go of a command whose shell has exited. What that left in the
-// background, such as a server, lives on until the set is closed.
-func (s *Set) release(group *process.Group, output io.Closer, drained <-chan struct{}) {
-	s.busy.Go(func() {
-		defer func() {
-			group.Close()
-			output.Close()
-			<-drained
-		}()
-		// Once a group is empty, its number may go to a stranger. So keep looking.
-		for group.Alive() {
-			select {
-			case <-s.closing.Done():
-				group.Kill()
-				return
-			case <-time.After(250 * time.Millisecond):
-			}
-		}
-		// A process that left the group would die of a closed pipe.
-		select {
-		case <-s.closing.Done():
-		case <-drained:
-		}
-	})
+func exitOf(p *process.Process) Exit {
+	return Exit{Code: p.ExitCode(), TimedOut: errors.Is(p.Wait(), process.ErrTimedOut)}
 }

@@ -4,6 +4,7 @@ package tools_test
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"os"
 	"os/exec"
@@ -24,7 +25,7 @@ func bashOf(command string, more ...any) batch.Call {
 	return callOf("Bash", append(more, "command", command)...)
 }
 
-func newShell(t *testing.T) *workspace { return newWorkspace(t, nil, &tools.Options{Bash: true}) }
+func newShell(tb testing.TB) *workspace { return newWorkspace(tb, nil, &tools.Options{Bash: true}) }
 
 // lifeline makes a pipe of that name, for a command's processes to hold open. The
 // channels are closed when the first has opened it, and when the last is gone.
@@ -58,7 +59,8 @@ func TestBashReportsTheExitStatusWithTheOutput(t *testing.T) {
 	var exit *exec.ExitError
 	assert.ErrorAs(t, result.Err, &exit)
 	assert.Equal(t, "[No output. Exit status 0.]", w.succeeds(bashOf("true")))
-	w.fails(bashOf("kill -9 $$"), "killed")
+	assert.Equal(t, tools.Exit{Code: 3}, result.Output.Value)
+	assert.Equal(t, tools.Exit{Code: 137}, w.fails(bashOf("kill -9 $$"), "killed").Output.Value)
 	w.fails(bashOf("a\x00"), "NUL")
 	w.fails(bashOf(": "+strings.Repeat("x", 4<<20)), "Write it to a file")
 }
@@ -101,6 +103,7 @@ func TestBashKillsItsWholeGroup(t *testing.T) {
 			result := b.Finish(nil)[0]
 			assert.ErrorIs(t, result.Err, want)
 			assert.Equal(t, "begun\n", result.Output.Text)
+			assert.Equal(t, tools.Exit{Code: 137, TimedOut: how == "timeout"}, result.Output.Value)
 			awaitExit(t, gone)
 		})
 	}
@@ -120,7 +123,76 @@ func TestABackgroundProcessHoldsNoCallAndEndsWithTheSet(t *testing.T) {
 }
 
 func TestOnlyReadOnlyCommandsAreReads(t *testing.T) {
-	steps := newShell(t).exec.Plan(t.Context(), []batch.Call{bashOf("ls"), bashOf("touch f")})
-	assert.Equal(t, batch.KindRead, steps[0].Access.Kind)
-	assert.Equal(t, batch.KindBarrier, steps[1].Access.Kind)
+	w := newShell(t)
+	for _, step := range w.exec.Plan(t.Context(), []batch.Call{
+		bashOf("ls"), bashOf("git diff", "workdir", "new", "dangerouslyDisableSandbox", true, "run_in_background", "false"),
+	}) {
+		assert.Equal(t, batch.KindRead, step.Access.Kind)
+	}
+	for why, call := range map[string]batch.Call{
+		"touch": bashOf("touch f"), "run_in_background": bashOf("ls", "run_in_background", true), "index": bashOf("/usr/bin/git diff"),
+	} {
+		access := w.exec.Plan(t.Context(), []batch.Call{call})[0].Access
+		assert.Equal(t, batch.KindBarrier, access.Kind)
+		assert.True(t, access.Search)
+		assert.Contains(t, access.Why, why)
+	}
+}
+
+func TestBashCanKeepTheStreamsApart(t *testing.T) {
+	result := newShell(t).fails(bashOf("echo err >&2; echo out; exit 2", "separate_stderr", true), "exit status 2")
+	assert.Equal(t, "out\nerr\n", result.Output.Text)
+	value, err := json.Marshal(result.Output.Value)
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"exit_code": 2, "timed_out": false, "stdout": "out\n", "stderr": "err\n"}`, string(value))
+}
+
+func TestWorkdirIsConfinedAndMayBeNew(t *testing.T) {
+	w := newShell(t)
+	results := w.exec.Run(t.Context(), []batch.Call{writeOf("new/f", ""), bashOf("pwd", "workdir", "new")})
+	assert.Equal(t, w.path("new")+"\n", results[1].Text())
+	require.NoError(t, os.Symlink("..", w.path("up")))
+	for workdir, message := range map[string]string{"..": "outside", "up": "outside", "new/f": "not a folder", "gone": "does not exist"} {
+		w.fails(bashOf("true", "workdir", workdir), message)
+	}
+}
+
+func TestACommandThatOnlyChangesFolderGetsANote(t *testing.T) {
+	w := newShell(t)
+	w.put("a & b/f", "")
+	for _, command := range []string{`cd "a & b"`, `cd a*/ && pwd`, `cd "$(dirname "$PWD")" || exit`} {
+		assert.Contains(t, w.succeeds(bashOf(command)), "give it workdir", command)
+	}
+	assert.Equal(t, "f\n", w.succeeds(bashOf("cd a*/ && ls")))
+}
+
+func TestSecretsAreWithheldUnlessPassed(t *testing.T) {
+	t.Setenv("ANTHROPIC_API_KEY", "one")
+	t.Setenv("GITHUB_TOKEN", "two")
+	t.Setenv("EDITOR", "vim")
+	t.Setenv("odd.name", "kept")
+	show := func(opts tools.Options) string {
+		opts.Bash = true
+		return newWorkspace(t, nil, &opts).succeeds(bashOf(`echo "$ANTHROPIC_API_KEY,$GITHUB_TOKEN,$EDITOR,$(printenv odd.name)"`))
+	}
+	assert.Equal(t, ",,true,kept\n", show(tools.Options{}))
+	assert.Equal(t, ",two,vim,kept\n", show(tools.Options{PassEnv: []string{"GITHUB_TOKEN", "EDITOR"}}))
+	assert.Equal(t, "own,,true,\n", show(tools.Options{Env: []string{"ANTHROPIC_API_KEY=own"}}))
+	assert.Equal(t, ",,true,\n", show(tools.Options{Env: []string{}}))
+}
+
+func TestOutputIsShownWhileTheCommandRuns(t *testing.T) {
+	w := newShell(t)
+	var live strings.Builder
+	w = w.agent(func(opts *batch.Options) {
+		opts.OnEvent = func(event batch.Event) {
+			if event.Type == batch.EventProgress {
+				live.WriteString(event.Text)
+				assert.NoError(t, os.WriteFile(w.path("seen"), nil, 0o600))
+			}
+		}
+	})
+	text := w.succeeds(bashOf(`printf '\033[1mone\033[m\n'; until [ -e seen ]; do sleep 0.01; done; echo two`, "timeout", 20_000))
+	assert.Equal(t, "one\ntwo\n", text)
+	assert.Equal(t, text, live.String())
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/toolbatch/toolbatch/internal/ledger"
 	"github.com/toolbatch/toolbatch/pathlock"
 	"github.com/toolbatch/toolbatch/preflight"
+	"github.com/toolbatch/toolbatch/tools/internal/process"
 	"github.com/toolbatch/toolbatch/tools/internal/workspace"
 )
 
@@ -22,8 +23,16 @@ type Options struct {
 	// ReadOnly leaves out Write and Edit. It does not restrict the tools of [Add].
 	ReadOnly bool
 	// Bash adds the shell. Its commands start in the root but are not confined
-	// to it, and see the environment of this process. It cannot go with ReadOnly.
+	// to it. BashOutput and KillShell come with it. It cannot go with ReadOnly.
 	Bash bool
+	// Env is the whole environment of commands, as NAME=value. Nil means that of
+	// this process, without the variables whose name or value looks like a secret
+	// and without the logins in URLs. That is no sandbox: a command can read what
+	// this process can. Either way editors, pagers and password prompts are
+	// turned off, through variables such as GIT_EDITOR and GIT_ASKPASS.
+	Env []string
+	// PassEnv names variables that are neither withheld nor overridden.
+	PassEnv []string
 
 	// Roots are more folders that the file tools may use, by absolute path. Each
 	// must exist, and is confined and locked as the working folder is.
@@ -55,6 +64,8 @@ type Set struct {
 	space *workspace.Workspace
 	opts  Options
 	seen  ledger.Ledger // of the calls that belong to no agent
+
+	commands *process.Runner // nil without Bash
 
 	closing context.Context
 	stop    context.CancelFunc
@@ -170,5 +181,8 @@ func (s *Set) Close() error {
 	s.stop()
 	s.mu.Unlock()
 	s.busy.Wait()
+	if s.commands != nil {
+		s.commands.Close()
+	}
 	return s.space.Close()
 }

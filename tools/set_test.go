@@ -23,7 +23,9 @@ func TestDefinitionsOfferTheArgumentsThatModelsKnow(t *testing.T) {
 		{"Grep", "pattern", "path glob output_mode -i -n -A -B -C head_limit multiline"},
 		{"Write", "file_path content", ""},
 		{"Edit", "file_path old_string new_string", "replace_all"},
-		{"Bash", "command", "timeout description"},
+		{"Bash", "command", "timeout description workdir run_in_background"},
+		{"BashOutput", "bash_id", "filter block timeout"},
+		{"KillShell", "shell_id", ""},
 	}
 	definitions := newWorkspace(t, nil, &tools.Options{Bash: true}).set.Definitions()
 	require.Len(t, definitions, len(want))

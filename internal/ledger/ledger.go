@@ -36,6 +36,14 @@ type Ledger struct {
 	clock         int64              // the latest stamp; used in the outermost ledger only
 }
 
+// Outermost returns the agent's own ledger, which stands for that agent.
+func (l *Ledger) Outermost() *Ledger {
+	for l.outer != nil {
+		l = l.outer
+	}
+	return l
+}
+
 // Empty reports whether nothing is known, in the ledgers around l either.
 func (l *Ledger) Empty() bool {
 	l.mu.Lock()

@@ -1,48 +1,86 @@
 package process
 
 import (
-	"bytes"
-	"fmt"
 	"strings"
 	"sync"
 	"unicode/utf8"
 
-	textutil "github.com/toolbatch/toolbatch/internal/text"
+	"github.com/toolbatch/toolbatch/internal/text"
 )
 
-// captureEnd is how many bytes are kept from each end of a command's output.
-const captureEnd = 16 << 10
-
-// A Capture keeps the start and the end of what is written to it. It is safe for concurrent use.
+// A Capture keeps a command's output as a terminal would leave it: without
+// escape codes, and with only the last frame of a progress bar. Of a long text
+// it keeps the start and the end. Its memory is bounded, and what it keeps does
+// not depend on how the output was split into writes. The zero value is ready,
+// and it is safe for concurrent use.
 type Capture struct {
-	mu         sync.Mutex
-	head, tail []byte
-	total      int64
+	mu      sync.Mutex
+	partial []byte // the start of a character whose rest is yet to come
+	decoder decoder
+	screen  screen
+	watch   func(string)
 }
 
+// Watch has f called with what is yet to be taken, and then with the text of each
+// write. A nil f ends that.
+// The text is valid UTF-8 with no escape codes. Carriage returns and backspaces
+// are left in it. When Watch returns, the earlier f is not running.
+func (c *Capture) Watch(f func(string)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.watch = f
+	if f != nil && len(c.screen.text) > 0 {
+		f(c.screen.String())
+	}
+}
+
+// Write never fails.
 func (c *Capture) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.total += int64(len(p))
-	// The head has a few bytes to spare, to tell where its last character ends.
-	n := min(len(p), captureEnd+utf8.UTFMax-len(c.head))
-	c.head = append(c.head, p[:n]...)
-	if c.tail = append(c.tail, p[n:]...); len(c.tail) > 2*captureEnd {
-		c.tail = append(c.tail[:0], c.tail[len(c.tail)-captureEnd:]...)
+	data := p
+	if len(c.partial) > 0 {
+		data = append(c.partial, p...)
+	}
+	end := len(data)
+	if end > 0 {
+		if last := text.RuneStart(data, end-1); !utf8.FullRune(data[last:]) {
+			end = last
+		}
+	}
+	var live strings.Builder
+	c.decoder.decode(data[:end], c.screen.command, func(plain []byte) {
+		c.screen.print(plain)
+		if c.watch != nil {
+			live.Write(plain)
+		}
+	})
+	c.partial = append([]byte(nil), data[end:]...)
+	if live.Len() > 0 {
+		c.watch(valid(live.String()))
 	}
 	return len(p), nil
 }
 
-// String returns the output as valid UTF-8, with a note in place of what was cut.
-func (c *Capture) String() string {
+// Peek returns the output since the last Take, as valid UTF-8.
+func (c *Capture) Peek() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	text := string(c.head) + string(c.tail)
-	if c.total > int64(len(c.head)+captureEnd) {
-		head := c.head[:textutil.RuneStart(c.head, captureEnd)]
-		tail := bytes.TrimLeft(c.tail[len(c.tail)-captureEnd:], "\uFFFD") // also trims half a character
-		text = fmt.Sprintf("%s\n[%d bytes of output were cut here. To see them, send the output to a file and Read it.]\n%s",
-			head, c.total-int64(len(head)+len(tail)), tail)
-	}
-	return strings.ToValidUTF8(text, "\uFFFD")
+	return c.screen.String()
 }
+
+// Take is like Peek, and forgets what it returns. final says that no more is to
+// come, so half a character is not held back.
+func (c *Capture) Take(final bool) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if final {
+		c.screen.print(c.partial)
+		c.partial = nil
+	}
+	output := c.screen.String()
+	c.screen = screen{}
+	return output
+}
+
+func valid(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }

@@ -37,7 +37,7 @@ type conversation struct {
 	tools   []batch.Definition
 	rules   *preflight.Transcript
 	onText  func(string)
-	history []anthropic.MessageParam
+	request anthropic.MessageNewParams // the next one, with the history
 }
 
 func newAgent(messages *anthropic.MessageService, model, root string, console *console) (*agent, error) {
@@ -82,24 +82,23 @@ func (a *agent) converse(ctx context.Context, c *conversation, prompt string) (s
 	if err != nil {
 		return "", err
 	}
+	c.request.Model, c.request.MaxTokens, c.request.Tools = a.model, 16_000, offered
+	c.request.System = []anthropic.TextBlockParam{{Text: system}}
 	a.loadRootRules(ctx, c.rules)
 	c.tell(prompt)
 	for range maxSteps {
 		for _, entry := range c.rules.Take() {
 			c.tell(entry.String())
 		}
-		stream := a.messages.NewStreaming(ctx, anthropic.MessageNewParams{
-			Model: a.model, MaxTokens: 16_000,
-			System: []anthropic.TextBlockParam{{Text: system}}, Tools: offered, Messages: c.history,
-		})
+		stream := a.messages.NewStreaming(ctx, c.request)
 		var text strings.Builder
 		turn, err := anthropicbatch.Stream(c.exec.Begin(ctx), stream, func(event anthropic.MessageStreamEventUnion) error {
 			text.WriteString(event.Delta.Text)
 			c.onText(event.Delta.Text)
 			return nil
 		})
-		// After an error or Ctrl-C too, each call in these has its result.
-		c.history = append(c.history, turn.Messages...)
+		// After an error or Ctrl-C too, each call in the turn has its result.
+		turn.AppendTo(&c.request)
 		// A call that the token limit cut off has a result that says so.
 		if !turn.More || err != nil && !errors.Is(err, anthropicbatch.ErrTruncated) {
 			return text.String(), err
@@ -110,7 +109,7 @@ func (a *agent) converse(ctx context.Context, c *conversation, prompt string) (s
 
 // tell appends the user's text. The API joins it to the results before it.
 func (c *conversation) tell(text string) {
-	c.history = append(c.history, anthropic.NewUserMessage(anthropic.NewTextBlock(text)))
+	c.request.Messages = append(c.request.Messages, anthropic.NewUserMessage(anthropic.NewTextBlock(text)))
 }
 
 // loadRootRules gives the model the root's instructions before its first call.
@@ -157,6 +156,8 @@ func (a *agent) report(event batch.Event) {
 	switch event.Type {
 	case batch.EventWarning:
 		a.console.line("[warning] " + event.Err.Error())
+	case batch.EventProgress:
+		a.console.live(who+"| ", event.Text)
 	case batch.EventFinished:
 		summary := fmt.Sprintf("%s%.30s %.70s: %s", who, event.Call.Name, event.Call.Args, event.Result.Status)
 		if event.Result.Err != nil {

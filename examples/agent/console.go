@@ -21,6 +21,7 @@ type console struct {
 	mu      sync.Mutex
 	out     io.Writer
 	midLine bool
+	margin  string           // of the open line, if that is a command's output
 	held    *strings.Builder // nil unless a question is open
 }
 
@@ -59,6 +60,30 @@ func (c *console) line(text string) {
 	c.write(text + "\n")
 }
 
+// live prints a piece of a command's output, with margin before each line. Only
+// so much of it is held back behind a question.
+func (c *console) live(margin, text string) {
+	const maxHeld = 64 << 10
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.held != nil && c.held.Len() > maxHeld {
+		return
+	}
+	for line := range strings.Lines(lineEnds.Replace(text)) {
+		if c.margin != margin {
+			c.endLine()
+			line = margin + line
+		}
+		c.write(line)
+		if c.midLine {
+			c.margin = margin
+		}
+	}
+}
+
+// lineEnds gives each frame of a progress bar a line, so that none can hide another.
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // ask returns the user's next line, or io.EOF.
 func (c *console) ask(ctx context.Context, question string) (reply string, err error) {
 	c.mu.Lock()
@@ -96,7 +121,7 @@ func (c *console) write(text string) {
 	if text == "" {
 		return
 	}
-	c.midLine = !strings.HasSuffix(text, "\n")
+	c.midLine, c.margin = !strings.HasSuffix(text, "\n"), ""
 	if c.held != nil {
 		c.held.WriteString(text)
 		return

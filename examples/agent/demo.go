@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing/fstest"
@@ -16,7 +17,7 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 )
 
-const demoPrompt = "Fix the typo in the greeting."
+const demoPrompt = "Fix the typo in the greeting, and check that the server has it."
 
 var demoFiles = fstest.MapFS{
 	"AGENTS.md":     {Data: []byte("Read a file before you edit it.\n")},
@@ -25,7 +26,8 @@ var demoFiles = fstest.MapFS{
 	"src/greet.sh":  {Data: []byte("echo 'Helo, world'\n")},
 }
 
-// A reply is one scripted response. $RESULT in its text stands for the last tool result.
+// A reply is one scripted response. $RESULT in its text stands for the last tool
+// result, and $URL in a call for the loopback address that this result names.
 type reply struct {
 	text  string
 	calls []toolUse
@@ -47,7 +49,15 @@ var demoScript = script{
 			{"Edit", `{"file_path":"src/greet.sh","old_string":"Helo","new_string":"Hello"}`},
 			{"Bash", `{"command":"sh src/greet.sh"}`},
 		}},
-		{"Running it gave: $RESULT", nil},
+		{"Running it gave: $RESULT\nNext I will start the server, and wait until it is up.", []toolUse{
+			{"Bash", `{"command":"sh serve.sh","run_in_background":true}`},
+			{"BashOutput", `{"bash_id":"bash_1","block":true,"filter":"listening on"}`},
+		}},
+		{"I will fetch the script three times, and then stop the server.", []toolUse{
+			{"Bash", `{"command":"for i in 1 2 3; do curl -sS --noproxy '*' '$URL/greet.sh'; sleep 0.3; done"}`},
+			{"KillShell", `{"shell_id":"bash_1"}`},
+		}},
+		{"The server's log:\n$RESULT", nil},
 	},
 	delegate: []reply{{"", []toolUse{{"Grep", `{"pattern":"Helo"}`}}}, {"$RESULT", nil}},
 }
@@ -63,7 +73,7 @@ func startDemo(pace time.Duration) (*demo, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := os.CopyFS(root, demoFiles); err != nil {
+	if err := errors.Join(os.CopyFS(root, demoFiles), writeServeScript(root)); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(root))
 	}
 	return &demo{root: root, server: httptest.NewServer(demoScript.handler(pace))}, nil
@@ -107,8 +117,18 @@ func (s script) next(r request) (step int, next reply) {
 	if step >= len(replies) {
 		return step, reply{text: "The script is over. Use -model to talk to a real model."}
 	}
-	return step, reply{strings.ReplaceAll(replies[step].text, "$RESULT", result), replies[step].calls}
+	next.text = strings.ReplaceAll(replies[step].text, "$RESULT", result)
+	for _, call := range replies[step].calls {
+		url := loopbackURL.FindString(result)
+		if url == "" && strings.Contains(call.input, "$URL") {
+			return step, reply{text: "The server is not up: " + result}
+		}
+		next.calls = append(next.calls, toolUse{call.name, strings.ReplaceAll(call.input, "$URL", url)})
+	}
+	return step, next
 }
+
+var loopbackURL = regexp.MustCompile(`http://127\.0\.0\.1:\d+`)
 
 func (s script) handler(pace time.Duration) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {

@@ -1,5 +1,6 @@
 // Agent is a small coding agent on the built-in tools. It streams, asks before
-// it changes anything, follows instruction files, and can start a delegate.
+// it changes anything, follows instruction files, shows what commands print as
+// they run, and can start a delegate or a server in the background.
 //
 //	go run .                        # a scripted model, in a temporary folder
 //	go run . -model NAME -root DIR  # Anthropic's API, with $ANTHROPIC_API_KEY
@@ -15,6 +16,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"os/signal"
 	"strings"
@@ -34,7 +36,11 @@ func main() {
 	flag.StringVar(&c.model, "model", "", "talk to this `model` of Anthropic's API, and not to the script")
 	flag.StringVar(&c.root, "root", "", "with -model, the `folder` to work in (default: the current one)")
 	flag.DurationVar(&c.pace, "pace", 40*time.Millisecond, "the scripted model's pause between events")
+	served := flag.String("serve", "", "be the script's web server for this `folder`, on the loopback interface")
 	flag.Parse()
+	if *served != "" {
+		log.Fatal(serve(*served))
+	}
 	c.prompt = strings.Join(flag.Args(), " ")
 
 	interrupts := make(chan os.Signal, 1)

@@ -8,7 +8,9 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -19,7 +21,15 @@ import (
 	"go.uber.org/goleak"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	if slices.Contains(os.Args, "-serve") {
+		main() // the demo's serve.sh runs this program
+	}
+	goleak.VerifyTestMain(m)
+}
+
+// fixScript is the demo without its server.
+var fixScript = script{append(demoScript.main[:2:2], reply{text: "Running it gave: $RESULT"}), demoScript.delegate}
 
 // A session is the program with a user at its terminal.
 type session struct {
@@ -101,7 +111,10 @@ func greeting(t *testing.T, root string) string {
 	return string(data)
 }
 
-func TestDemoFixesTheTypo(t *testing.T) {
+func TestDemoFixesTheTypoAndRunsAServer(t *testing.T) {
+	if _, err := exec.LookPath("curl"); err != nil {
+		t.Skip("no curl")
+	}
 	var s session
 	s.start(t, config{})
 	s.expect("task-1: Grep")
@@ -109,11 +122,46 @@ func TestDemoFixesTheTypo(t *testing.T) {
 	s.answer(`greet.sh"? [y/N] `, "y")
 	s.answer(`Allow Bash {"command":"sh src/greet.sh"}? [y/N] `, "YES")
 	s.expect("Running it gave: Hello, world")
+	s.answer(`"run_in_background":true}? [y/N] `, "y")
+	s.expect("  | listening on http://127.0.0.1:")
+	s.answer("[y/N] ", "y")
+	s.expect("  | echo 'Hello, world'\n")
+	s.expect("The server's log:\n" + strings.Repeat("GET /greet.sh\n", 3) + "[It was killed.]")
 	s.quit()
 }
 
+func TestOutputIsShownBeforeTheCommandEnds(t *testing.T) {
+	s, _ := startWithModel(t, script{main: []reply{{"", []toolUse{{"Bash", `{"command":"printf 'a\\rb\\n'; sleep 999"}`}}}}}, 0)
+	s.answer("[y/N] ", "y")
+	s.expect("  | a\n  | b\n")
+	s.interrupts <- os.Interrupt
+	s.expect("[interrupted]")
+	s.quit()
+}
+
+func TestAWriteThroughAFolderThatIsMadeLaterIsAskedAbout(t *testing.T) {
+	s, root := startWithModel(t, script{main: []reply{{"", []toolUse{{"Write", `{"file_path":"build/../x","content":"x"}`}}}}}, 0)
+	s.expect("Allow Write")
+	require.NoError(t, os.Mkdir(filepath.Join(root, "build"), 0o755))
+	s.answer(`x"? [y/N] `, "n")
+	s.expect("the user did not allow this call")
+	s.quit()
+	assert.NoFileExists(t, filepath.Join(root, "x"))
+}
+
+func TestAFileIsReplacedOnlyAfterTheModelHasReadIt(t *testing.T) {
+	write := toolUse{"Write", `{"file_path":"src/greet.sh","content":"new"}`}
+	s, root := startWithModel(t, script{main: []reply{{"", []toolUse{demoScript.main[0].calls[0], write}}, {"again", []toolUse{write}}}}, 0)
+	s.answer("[y/N] ", "y")
+	s.expect("again")
+	assert.Contains(t, greeting(t, root), "Helo")
+	s.answer("[y/N] ", "y")
+	s.quit()
+	assert.Equal(t, "new", greeting(t, root))
+}
+
 func TestRefusalChangesNothingAndRulesReachTheModel(t *testing.T) {
-	s, root := startWithModel(t, demoScript, 0)
+	s, root := startWithModel(t, fixScript, 0)
 	s.answer("[y/N] ", "")
 	s.expect("the user refused an earlier call")
 	last := s.quit()
@@ -125,7 +173,7 @@ func TestRefusalChangesNothingAndRulesReachTheModel(t *testing.T) {
 }
 
 func TestInterruptAtAQuestionKeepsTheConversationValid(t *testing.T) {
-	s, root := startWithModel(t, demoScript, 0)
+	s, root := startWithModel(t, fixScript, 0)
 	s.expect("[y/N] ")
 	s.interrupts <- os.Interrupt
 	s.answer("[interrupted]\n> ", "go on")

@@ -20,11 +20,11 @@ const generation = 50_000
 // A File is one file with one content.
 type File struct {
 	// Path is resolved and absolute.
-	Path string `json:"path"`
+	Path string
 	// ID is shared by all names of the file, and is empty if it has only one.
 	// It must not look like a Path.
-	ID      string  `json:"id,omitempty"`
-	Version Version `json:"version"`
+	ID      string
+	Version Version
 }
 
 // A Ledger is one reader's record. The zero value is ready, and it is safe for concurrent use.

@@ -154,6 +154,13 @@ func TestImportKeepsWhatIsNewer(t *testing.T) {
 	}
 }
 
+// Journals hold views, so every later release must open this sample.
+func TestViewsOfFormatOneAreCommitted(t *testing.T) {
+	var l Ledger
+	l.Commit([]byte(`"AQoAAAAAAAAA8oxyiQWDY_sAAAAAAAAAAIetdVUZZAYAAQAAAAAAAAABAgAAAAAAAAAKAAAAL2YAEAIQAhACEAIQ"`), 30, 31)
+	assert.Equal(t, Verdict{Known: true, Unseen: 4}, l.Check(file("/f", five)))
+}
+
 func TestTheOldestFilesAreForgotten(t *testing.T) {
 	var l Ledger
 	for i := range 2*generation + 1 {

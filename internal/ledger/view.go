@@ -22,15 +22,15 @@ type View struct {
 	stamp int64
 }
 
-// A placedView says where the lines of a view are in the text of a result. It is a stored format.
+// A placedView says where the lines of a view are in the text of a result.
 type placedView struct {
 	File
-	Stamp int64 `json:"stamp"`
-	First int   `json:"first"`
-	ToEnd bool  `json:"to_end,omitempty"`
+	Stamp int64
+	First int
+	ToEnd bool
 	// Places has two varints for each line: the distance from the end of the last
 	// line that was found, and the length. A line that was not found has no length.
-	Places []byte `json:"places"`
+	Places []byte
 }
 
 // Views returns what text, the final result of the call, shows of files, or nil.
@@ -45,13 +45,11 @@ func (a *Account) Views(text string) json.RawMessage {
 	for i, v := range a.shown {
 		placed[i] = v.place(text)
 	}
-	data, _ := json.Marshal(placed) // it has nothing that could fail
-	return data
+	return encodeViews(placed)
 }
 
 func (v View) place(text string) placedView {
 	p := placedView{File: v.File, Stamp: v.stamp, First: v.First, ToEnd: v.ToEnd, Places: make([]byte, 0, len(v.Text)/16+8)}
-	p.Path = key(p.Path)
 	whole := strings.Index(text, v.Text)
 	var starts map[string]int
 	if whole < 0 {
@@ -101,12 +99,8 @@ func findLine(text string, starts map[string]int, line string, atEdge bool) (sta
 // result that views describe, which is all of it if head equals tail. Views that
 // are damaged count as not seen.
 func (l *Ledger) Commit(views json.RawMessage, head, tail int) {
-	var placed []placedView
-	if len(views) == 0 || json.Unmarshal(views, &placed) != nil {
-		return
-	}
-	for _, p := range placed {
-		if validStamp(p.Stamp) && p.First >= 1 {
+	for _, p := range decodeViews(views) {
+		if validStamp(p.Stamp) {
 			l.advance(p.Stamp)
 			l.commit(p, head, tail)
 		}

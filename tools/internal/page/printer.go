@@ -28,7 +28,6 @@ type printer struct {
 	out     strings.Builder
 	cut     []int // the lines that are shown in part
 	garbled bool
-	loneCR  bool
 }
 
 // render returns the page and its notes. size is a hint.
@@ -82,7 +81,6 @@ func (p *printer) addLine(number int, line []byte, length int64) {
 	p.out.WriteString("      "[min(len(digits), 6):])
 	p.out.Write(digits)
 	p.out.WriteByte('\t')
-	p.loneCR = p.loneCR || bytes.IndexByte(line, '\r') >= 0
 	if utf8.Valid(line) {
 		p.out.Write(line)
 	} else {
@@ -100,7 +98,7 @@ func (p *printer) addNotes(r *bufio.Reader) error {
 	if p.garbled {
 		p.out.WriteString("[The file is not UTF-8: each \uFFFD stands for a byte in another encoding, such as Latin-1.]\n")
 	}
-	if p.loneCR {
+	if strings.Contains(p.out.String(), "\r") {
 		p.out.WriteString("[Some lines hold a carriage return with no line feed, which does not end a line here. In Edit, write it as \\r.]\n")
 	}
 	if len(p.cut) > 0 && p.limit == 1 {

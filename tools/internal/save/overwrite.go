@@ -74,4 +74,3 @@ func (f *File) current() ([]byte, error) {
 	}
 	return (&File{File: f.File, Info: info}).Head(MaxBytes + 1)
 }
-

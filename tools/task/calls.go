@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/toolbatch/toolbatch/batch"
@@ -13,9 +12,12 @@ import (
 const maxWaitSeconds = 24 * 60 * 60
 
 type taskArgs struct {
-	Description  string `json:"description" jsonschema:"What the task is, in a few words."`
+	Description  string `json:"description,omitempty" jsonschema:"What the task is, in a few words."`
 	Prompt       string `json:"prompt" jsonschema:"The whole brief, including what to report. The agent sees nothing of this conversation."`
-	SubagentType string `json:"subagent_type" jsonschema:"The kind of agent."`
+	SubagentType string `json:"subagent_type,omitempty" jsonschema:"The kind of agent."`
+	// Models send these from habit. Every task runs in the background.
+	Model           string `json:"model,omitempty" hidden:"true"`
+	RunInBackground bool   `json:"run_in_background,omitempty" hidden:"true"`
 }
 
 type waitArgs struct {
@@ -23,10 +25,21 @@ type waitArgs struct {
 	Mode           string   `json:"mode,omitempty" enum:"all,any" jsonschema:"Wait for all of them (the default), or for any one."`
 	MinCompleted   int      `json:"min_completed,omitempty" minimum:"0" jsonschema:"Return once this many have ended. Takes precedence over mode."`
 	TimeoutSeconds *float64 `json:"timeout_seconds,omitempty" minimum:"0" jsonschema:"The longest time to wait. 0 returns at once."`
+	TaskID         *string  `json:"task_id,omitempty" hidden:"true"`
 }
 
 type stopArgs struct {
-	IDs []string `json:"ids,omitempty" jsonschema:"The tasks to stop. Default: all that are running."`
+	IDs    []string `json:"ids,omitempty" jsonschema:"The tasks to stop. Default: all that are running."`
+	TaskID *string  `json:"task_id,omitempty" hidden:"true"`
+}
+
+// withID adds the single id that models send from habit. An empty one names no task,
+// and must not be taken for the default of all.
+func withID(ids []string, id *string) []string {
+	if id == nil {
+		return ids
+	}
+	return append(ids, *id)
 }
 
 func (m *member) task(ctx context.Context, args taskArgs) (batch.Output, error) {
@@ -50,7 +63,7 @@ func (m *member) wait(ctx context.Context, args waitArgs) (batch.Output, error) 
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	delegates, err := m.find(args.IDs, func(d *delegate) bool { return !d.read })
+	delegates, err := m.findLocked(withID(args.IDs, args.TaskID), func(d *delegate) bool { return !d.read })
 	if err != nil {
 		return batch.Output{}, err
 	}
@@ -61,13 +74,13 @@ func (m *member) wait(ctx context.Context, args waitArgs) (batch.Output, error) 
 	need = min(cmp.Or(args.MinCompleted, need), len(delegates))
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	if m.await(limited, delegates, need) {
-		return m.reports(delegates, "There is no task to wait for."), nil
+	if m.awaitLocked(limited, delegates, need) {
+		return m.reportsLocked(ctx, delegates, "There is no task to wait for."), nil
 	}
 	if err := ctx.Err(); err != nil {
 		return listing(delegates), err
 	}
-	out := m.reports(delegates, "")
+	out := m.reportsLocked(ctx, delegates, "")
 	out.Text = fmt.Sprintf("Timed out after %v, with %d of %d ended. The rest go on.\n\n%s",
 		timeout, countSettled(delegates), len(delegates), out.Text)
 	return out, nil
@@ -82,22 +95,22 @@ func (m *member) list(context.Context, struct{}) (batch.Output, error) {
 func (m *member) stop(ctx context.Context, args stopArgs) (batch.Output, error) {
 	m.team.mu.Lock()
 	defer m.team.mu.Unlock()
-	delegates, err := m.find(args.IDs, func(d *delegate) bool { return d.State == Running })
+	delegates, err := m.findLocked(withID(args.IDs, args.TaskID), func(d *delegate) bool { return d.State == Running })
 	if err != nil {
 		return batch.Output{}, err
 	}
 	for _, d := range delegates {
-		d.stop()
+		d.stopLocked()
 	}
-	if !m.await(ctx, delegates, len(delegates)) {
+	if !m.awaitLocked(ctx, delegates, len(delegates)) {
 		return listing(delegates), ctx.Err()
 	}
-	return m.reports(delegates, "No task is running."), nil
+	return m.reportsLocked(ctx, delegates, "No task is running."), nil
 }
 
-// await reports whether need of m's delegates settled before ctx ended.
-// It needs the team's mutex, and lets go of it while it waits.
-func (m *member) await(ctx context.Context, delegates []*delegate, need int) bool {
+// awaitLocked reports whether need of m's delegates settled before ctx ended.
+// It lets go of the team's mutex while it waits.
+func (m *member) awaitLocked(ctx context.Context, delegates []*delegate, need int) bool {
 	for countSettled(delegates) < need {
 		if ctx.Err() != nil {
 			return false
@@ -114,22 +127,4 @@ func (m *member) await(ctx context.Context, delegates []*delegate, need int) boo
 		m.team.mu.Lock()
 	}
 	return true
-}
-
-// reports hands the model the reports that are ready.
-func (m *member) reports(delegates []*delegate, ifNone string) batch.Output {
-	parts := make([]string, len(delegates))
-	for i, d := range delegates {
-		d.read = d.State != Running
-		parts[i] = d.withReport(m.team.opts.MaxReport)
-	}
-	return batch.Output{Text: cmp.Or(strings.Join(parts, "\n\n"), ifNone), Value: statuses(delegates)}
-}
-
-func listing(delegates []*delegate) batch.Output {
-	lines := make([]string, len(delegates))
-	for i, d := range delegates {
-		lines[i] = d.String()
-	}
-	return batch.Output{Text: cmp.Or(strings.Join(lines, "\n"), "There are no tasks."), Value: statuses(delegates)}
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/internal/ledger"
 	"github.com/toolbatch/toolbatch/preflight"
 )
 
@@ -45,8 +44,8 @@ func (m *member) start(ctx context.Context, kind Kind, args taskArgs) (Status, e
 		t.mu.Unlock()
 		return Status{}, errors.New("no task can start, since the agent is shutting down")
 	case t.running >= t.opts.MaxRunning:
-		t.mu.Unlock()
-		return Status{}, fmt.Errorf("%d tasks are running, which is the limit. Wait for one with TaskWait or stop one with TaskStop, then try again", t.opts.MaxRunning)
+		defer t.mu.Unlock()
+		return Status{}, m.atLimitLocked()
 	}
 	t.running++
 	t.started++
@@ -61,7 +60,7 @@ func (m *member) start(ctx context.Context, kind Kind, args taskArgs) (Status, e
 		release = batch.Started(ctx)
 	}
 	agent := &Agent{
-		ID: status.ID, Kind: kind.Name, Description: args.Description, Prompt: args.Prompt, Depth: self.depth,
+		ID: status.ID, Kind: kind.Name, Description: args.Description, Prompt: args.Prompt, Model: args.Model, Depth: self.depth,
 		Tools: slices.Clone(self.tools), ReadOnly: self.readOnly, Transcript: new(preflight.Transcript),
 	}
 	go func() {
@@ -69,6 +68,15 @@ func (m *member) start(ctx context.Context, kind Kind, args taskArgs) (Status, e
 		m.settle(d, state, result, release)
 	}()
 	return status, nil
+}
+
+// atLimitLocked tells the model what it can do about MaxRunning. An agent can wait only for its own tasks.
+func (m *member) atLimitLocked() error {
+	limit := m.team.opts.MaxRunning
+	if countSettled(m.delegates) == len(m.delegates) {
+		return fmt.Errorf("other agents are running %d tasks, which is the limit, and none is yours to wait for; do the work yourself", limit)
+	}
+	return fmt.Errorf("%d tasks are running, which is the limit. Wait for one with TaskWait or stop one with TaskStop, then try again", limit)
 }
 
 // supervise runs the delegate, and returns when all that it began has ended.
@@ -86,24 +94,22 @@ func (d *delegate) supervise(ctx context.Context, self *member, agent *Agent) (S
 	case <-ctx.Done():
 	}
 	t.mu.Lock()
-	d.stop()
+	d.stopLocked()
 	t.mu.Unlock()
 
 	// The executor gives up on a call after one Grace; Run has another in which to return.
 	patience := 2 * t.base.Grace
 	late, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	drained := make(chan struct{})
-	go func() {
-		self.calls.Wait()
-		close(drained)
-	}()
 	self.stopDelegates()
 	result, ok := receive(late, returned)
 	if !ok {
 		return Stopped, outcome{err: fmt.Errorf("%w, but had not returned after %v", ErrStopped, patience)}
 	}
-	if _, ok := receive(late, drained); !ok {
+	t.mu.Lock()
+	exec := self.exec
+	t.mu.Unlock()
+	if exec != nil && exec.Drain(late) != nil {
 		result.err = errors.Join(result.err, errors.New("a tool call was still running, and its outcome is unknown"))
 	}
 	if state == Failed && result.err == nil {
@@ -113,7 +119,7 @@ func (d *delegate) supervise(ctx context.Context, self *member, agent *Agent) (S
 }
 
 // receive prefers a value that is ready to a deadline that has passed.
-func receive[T any](ctx context.Context, c <-chan T) (value T, ok bool) {
+func receive(ctx context.Context, c <-chan outcome) (value outcome, ok bool) {
 	select {
 	case value = <-c:
 		return value, true
@@ -143,22 +149,20 @@ func (m *member) run(ctx context.Context, agent *Agent, returned chan<- outcome)
 	} else if t.base.Sink != nil {
 		sink = agent.Transcript
 	}
-	var report string
-	var err error
-	if agent.Executor, err = m.newExecutor(sink); err == nil {
-		ctx = ledger.With(context.WithValue(ctx, agentKey{}, agent), ledger.Direct(new(ledger.Ledger)))
-		report, err = t.opts.Run(preflight.WithSink(ctx, sink), agent)
-	}
+	ctx, agent.Executor = t.exec.Fork(context.WithValue(ctx, agentKey{}, agent), m.dispatch, sink, m.permit)
+	t.mu.Lock()
+	m.exec = agent.Executor
+	t.mu.Unlock()
+	report, err := t.opts.Run(ctx, agent)
 	result = &outcome{report, err}
 }
 
-// stop needs the team's mutex.
-func (d *delegate) stop() {
+func (d *delegate) stopLocked() {
 	if d.State == Running {
 		d.self.closed = true
 		d.cancel(ErrStopped)
 		for _, nested := range d.self.delegates {
-			nested.stop()
+			nested.stopLocked()
 		}
 	}
 }
@@ -168,7 +172,7 @@ func (m *member) stopDelegates() {
 	m.team.mu.Lock()
 	delegates := slices.Clone(m.delegates)
 	for _, d := range delegates {
-		d.stop()
+		d.stopLocked()
 	}
 	m.team.mu.Unlock()
 	for _, d := range delegates {
@@ -182,7 +186,7 @@ func (m *member) settle(d *delegate, state State, result outcome, release func()
 	report := cut(result.report, t.opts.MaxReport)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	m.evict()
+	m.evictLocked()
 	d.State, d.Report, d.Err = state, report, result.err
 	d.self, d.cancel = nil, nil
 	t.running--

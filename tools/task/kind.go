@@ -1,7 +1,6 @@
 package task
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,10 +27,9 @@ func (k Kind) sameName(other Kind) bool { return k.Name == other.Name }
 type Mode uint8
 
 const (
-	// FromTools makes a kind ReadOnly if all its tools are reads, and Writable
-	// otherwise. It knows the built-in tools and those declared with
-	// [batch.Reads], [batch.Searches] or [batch.Always]. Any other declaration is
-	// judged by a few sample calls, and counts as writable if it rejects them all.
+	// FromTools makes a kind ReadOnly if all its tools are known to be, and Writable
+	// otherwise. That is so for the built-in Read, Glob and Grep, and for what
+	// [batch.Tool.IsReadOnly] lists. Wrap a declaration of your own in [batch.ReadOnly].
 	FromTools Mode = iota
 	// ReadOnly rejects each call that is not declared a read, in nested
 	// delegates too. With a shell tool, it admits only read-only commands.
@@ -50,37 +48,14 @@ type grant struct {
 // narrow returns the grant of a delegate of the given kind, started under g.
 func (g grant) narrow(kind Kind, mayNest bool, declared map[string]batch.Tool) grant {
 	tools := slices.DeleteFunc(slices.Clone(kind.Tools), func(name string) bool {
-		return g.permit(name) != nil || !mayNest && isOwn(name)
+		return g.lists(name) != nil || !mayNest && isOwn(name)
 	})
-	onlyReads := !slices.ContainsFunc(tools, func(name string) bool { return !reads(name, declared[name]) })
+	onlyReads := !slices.ContainsFunc(tools, func(name string) bool { return !declared[name].IsReadOnly() })
 	return grant{tools: tools, readOnly: g.readOnly || kind.Mode == ReadOnly || kind.Mode == FromTools && onlyReads}
 }
 
-// samples are arguments that the usual read tools accept, one or another.
-var samples = []string{`{}`, `{"file_path":"x"}`, `{"path":"x"}`, `{"pattern":"x"}`}
-
-// reads reports whether a tool is on the read-only allowlist. A declaration is
-// a function, so the only way to tell is to show it calls.
-func reads(name string, declare batch.Tool) (found bool) {
-	if declare == nil || isOwn(name) {
-		return false
-	}
-	for _, args := range samples {
-		if access, err := declare(batch.Call{Name: name, Args: json.RawMessage(args)}); err == nil {
-			if !isRead(access) {
-				return false
-			}
-			found = true
-		}
-	}
-	return found
-}
-
-func isRead(access batch.Access) bool {
-	return access.Kind == batch.KindRead && len(access.Writes) == 0
-}
-
-func (g grant) permit(name string) error {
+// lists returns an error if the grant does not have the tool.
+func (g grant) lists(name string) error {
 	switch {
 	case g.all || slices.Contains(g.tools, name):
 		return nil

@@ -83,14 +83,25 @@ func TestReadOnlyKindRunsOnlyReadOnlyCommands(t *testing.T) {
 	})
 }
 
+// lint reads, unless it is told to fix.
+func lint(call batch.Call) (batch.Access, error) {
+	if strings.Contains(string(call.Args), `"fix":true`) {
+		return batch.Writes("path")(call)
+	}
+	return batch.Reads("path")(call)
+}
+
 func TestKindIsWritableUnlessAllItsToolsAreReads(t *testing.T) {
 	for tools, want := range map[string]bool{
 		"": true, "view find web": true, "view save": false, "view Bash": false, "view Undeclared": false, "view Task": false,
+		"view lint": false, "view promised": true, "view notes": false, "view lookup": true,
 	} {
 		play(t, func(w *world) {
 			w.base.Tools = map[string]batch.Tool{
 				"view": batch.Reads("filename"), "find": batch.Searches("dir"), "web": batch.Always(batch.KindRead),
 				"save": batch.Writes("filename"), "Bash": shell.Tool("command"),
+				"lint": lint, "promised": batch.ReadOnly(lint),
+				"notes": batch.Apart(batch.KindWrite, "notes"), "lookup": batch.Apart(batch.KindRead),
 			}
 			w.opts.Kinds = []task.Kind{{Name: "k", Tools: strings.Fields(tools)}}
 			w.opts.Run = func(_ context.Context, agent *task.Agent) (string, error) {

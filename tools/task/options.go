@@ -20,6 +20,7 @@ type Options struct {
 	// of the report.
 	Run func(ctx context.Context, agent *Agent) (report string, err error)
 	// Kinds are the values that the model may give as subagent_type.
+	// A call that gives none gets the kind "general-purpose", or else the first.
 	Kinds []Kind
 	// NewSink makes the sink of a delegate, and must not return another
 	// agent's. By default that is [Agent.Transcript] if the parent's options
@@ -30,7 +31,8 @@ type Options struct {
 	// at once. The default is 10.
 	MaxRunning int
 	// MaxSettled is the number of settled delegates that each agent remembers.
-	// The oldest whose report was read is the first to go. The default is 100.
+	// Only those whose reports were read are forgotten to keep to it. Past ten times
+	// as many unread ones go too, and TaskWait says so. The default is 100.
 	MaxSettled int
 	// MaxReport is the number of characters at which a report is cut. The default is 12,000.
 	MaxReport int
@@ -47,6 +49,8 @@ type Agent struct {
 	ID string
 	// Kind, Description and Prompt are the arguments of the Task call.
 	Kind, Description, Prompt string
+	// Model is the model that the call asked for, if any. It is for Run to honour or ignore.
+	Model string
 	// Depth is 1 for a delegate of the parent.
 	Depth int
 	// Tools names the tools to offer to the delegate's model: those of its

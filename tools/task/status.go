@@ -67,8 +67,7 @@ func cut(text string, limit int) string {
 	return text
 }
 
-// The functions below need the team's mutex.
-
+// statuses and countSettled read records, so their callers hold the team's mutex.
 func statuses(delegates []*delegate) []Status {
 	all := make([]Status, len(delegates))
 	for i, d := range delegates {
@@ -86,20 +85,8 @@ func countSettled(delegates []*delegate) (n int) {
 	return n
 }
 
-// evict makes room for one more settled record.
-func (m *member) evict() {
-	if countSettled(m.delegates) < m.team.opts.MaxSettled {
-		return
-	}
-	i := slices.IndexFunc(m.delegates, func(d *delegate) bool { return d.read })
-	if i < 0 {
-		i = slices.IndexFunc(m.delegates, func(d *delegate) bool { return d.State != Running })
-	}
-	m.delegates = slices.Delete(m.delegates, i, i+1)
-}
-
-// find returns m's delegates with the given ids or, without ids, those that match.
-func (m *member) find(ids []string, match func(*delegate) bool) ([]*delegate, error) {
+// findLocked returns m's delegates with the given ids or, without ids, those that match.
+func (m *member) findLocked(ids []string, match func(*delegate) bool) ([]*delegate, error) {
 	if len(ids) == 0 {
 		return slices.DeleteFunc(slices.Clone(m.delegates), func(d *delegate) bool { return !match(d) }), nil
 	}

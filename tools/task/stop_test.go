@@ -105,11 +105,11 @@ func TestCanceledWaitLeavesTheDelegateRunning(t *testing.T) {
 func TestInterruptWhileATaskStartsLeavesNoDelegate(t *testing.T) {
 	interrupt := func() {}
 	play(t, func(w *world) {
-		// Task consults the declarations of its kind's tools just before it starts the delegate.
-		w.base.Tools = batch.DefaultTools()
-		w.base.Tools["Read"] = func(call batch.Call) (batch.Access, error) {
-			interrupt()
-			return batch.Reads("path")(call)
+		w.base.Wrap = func(next batch.Dispatcher) batch.Dispatcher {
+			return func(ctx context.Context, call batch.Call) (batch.Output, error) {
+				interrupt()
+				return next(ctx, call)
+			}
 		}
 	}, func(w *world) {
 		ctx, cancel := context.WithCancel(w.t.Context())

@@ -7,17 +7,15 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/toolbatch/toolbatch/batch"
-	"github.com/toolbatch/toolbatch/preflight"
 )
 
 // A Team is a parent agent and its delegates. It is safe for concurrent use,
 // and owns no goroutine while no delegate runs.
 type Team struct {
 	dispatch batch.Dispatcher
-	base     batch.Options // what every agent's executor is made from
+	base     batch.Options // of the parent's executor, from which the others are forked
 	opts     Options
 	tools    map[string]*tool
 	parent   *member
@@ -33,8 +31,8 @@ type Team struct {
 // TaskList and TaskStop itself.
 //
 // The agents share base's root, tools, hooks, Locker, Limiter and cache of
-// instruction files. Before runs for one call at a time in the whole team, and
-// so does OnEvent. Limit applies to each agent, and Sink to the parent alone.
+// instruction files. Before and the prompts of [batch.Ask] run one at a time in the
+// whole team, and so does OnEvent. Limit applies to each agent, and Sink to the parent alone.
 func New(dispatch batch.Dispatcher, base *batch.Options, opts Options) (*Team, error) {
 	t := &Team{dispatch: dispatch, base: *cmp.Or(base, &batch.Options{}), opts: opts}
 	if err := t.init(); err != nil {
@@ -54,27 +52,18 @@ func (t *Team) init() (err error) {
 	if base.Resolver != nil && base.Instructions == nil && t.opts.NewSink != nil {
 		return errors.New("with a Resolver, NewSink needs Instructions, since the default loader reads the local disk")
 	}
-	if base.Resolver == nil {
-		// Delegates start later, perhaps in another working directory.
-		if base.Root, err = preflight.ResolveRoot(base.Root); err != nil {
-			return err
-		}
-		if base.Instructions == nil {
-			if base.Instructions, err = preflight.NewLoader(base.Root, nil); err != nil {
-				return err
-			}
-		}
-	}
-	if base.Tools = maps.Clone(base.Tools); base.Tools == nil {
+	base.Tools = maps.Clone(base.Tools)
+	if base.Tools == nil {
 		base.Tools = batch.DefaultTools()
 	}
 	if err := t.addTools(); err != nil {
 		return err
 	}
-	base.Grace = cmp.Or(base.Grace, 5*time.Second)
-	base.Before, base.OnEvent = oneAtATime(base.Before), serialized(base.OnEvent)
 	t.parent = &member{team: t, grant: grant{all: true}}
 	t.exec, err = batch.New(t.parent.dispatch, base)
+	if err == nil {
+		t.base = t.exec.Options()
+	}
 	return err
 }
 

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,6 +16,9 @@ import (
 )
 
 var ownNames = []string{"Task", "TaskWait", "TaskList", "TaskStop"}
+
+// usualKind is the name under which clients offer their default delegate.
+const usualKind = "general-purpose"
 
 func isOwn(name string) bool { return slices.Contains(ownNames, name) }
 
@@ -40,10 +44,12 @@ func newTool[T any](name, description string, kind batch.Kind, check func(T) err
 	return typed.New(typed.Spec[T, *member]{
 		Name: name, Description: description,
 		Access: func(_ batch.Call, args T) (batch.Access, error) {
+			// The executor's timeout is not for these: TaskWait has its own, and the others end by themselves.
+			access := batch.Access{Kind: kind, Background: kind == batch.KindDelegate, Timeout: -1}
 			if check == nil {
-				return batch.Access{Kind: kind}, nil
+				return access, nil
 			}
-			return batch.Access{Kind: kind, Background: kind == batch.KindDelegate}, check(args)
+			return access, check(args)
 		},
 		Run: func(ctx context.Context, args T, m *member) (batch.Output, error) { return run(m, ctx, args) },
 	})
@@ -81,6 +87,8 @@ func (t *Team) describeKinds() string {
 			fmt.Fprintf(&b, ": %s", kind.Description)
 		}
 	}
+	usual, _ := t.kind("") // there is always one
+	fmt.Fprintf(&b, "\nThe default is %s.", usual.Name)
 	return b.String()
 }
 
@@ -109,10 +117,13 @@ func (t *Team) checkTask(args taskArgs) error {
 func (t *Team) kind(name string) (Kind, error) {
 	var names []string
 	for _, kind := range t.opts.Kinds {
-		if kind.Name == name {
+		if kind.Name == cmp.Or(name, usualKind) {
 			return kind, nil
 		}
 		names = append(names, kind.Name)
+	}
+	if name == "" {
+		return t.opts.Kinds[0], nil
 	}
 	return Kind{}, fmt.Errorf(`argument "subagent_type" must be one of %q`, names)
 }

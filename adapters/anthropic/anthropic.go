@@ -64,6 +64,10 @@ type Turn struct {
 	// More reports that the model awaits another request, because it called a
 	// tool or the API interrupted its turn (pause_turn, compaction).
 	More bool
+	// Paused reports that a call has [batch.StatusPaused]. Messages then ends with
+	// the calls, Outputs is empty, and More is false. Store the conversation, and go
+	// on with [Resume].
+	Paused bool
 }
 
 // Tools converts definitions for MessageNewParams.Tools. It fits their schemas

@@ -73,3 +73,8 @@ func TestOddArgumentNameIsDeclaredByAPattern(t *testing.T) {
 	require.NoError(t, err)
 	assert.JSONEq(t, `[{"name":"find","input_schema":{"type":"object","properties":{"q":{}},"patternProperties":{"^\\$top$":{"type":"integer"}}}}]`, string(sent))
 }
+
+func TestToolsetMemberResumes(t *testing.T) {
+	const use = `{"type":"tool_use","id":"r","name":"Read","toolset_name":"crm","input":{"id":1}}`
+	api.Pauses(t, []string{begin, start(0, redacted), stop(0), start(1, use), stop(1), because("tool_use"), done}, "crm.Read")
+}

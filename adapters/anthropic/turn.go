@@ -17,14 +17,15 @@ import (
 type blockParam = anthropic.ContentBlockParamUnion
 
 func (a *assembler) turn(results []batch.Result, err error) Turn {
-	turn := Turn{Response: a.message, Results: results}
-	content := a.replay(err == nil)
+	turn := Turn{Response: a.message, Results: results, Paused: a.response.Paused()}
+	content := a.replay(err == nil || turn.Paused)
 	if len(content) == 0 || errors.Is(err, ErrAborted) {
 		return turn
 	}
 	turn.Outputs = a.outputs(results)
 	turn.Messages = append([]anthropic.MessageParam{anthropic.NewAssistantMessage(content...)}, turn.Outputs...)
-	turn.More = len(results) > 0 || a.message.StopReason == anthropic.StopReasonPauseTurn || a.message.StopReason == compaction
+	interrupted := a.message.StopReason == anthropic.StopReasonPauseTurn || a.message.StopReason == compaction
+	turn.More = !turn.Paused && (len(results) > 0 || interrupted)
 	if last := content[len(content)-1].OfText; last != nil && turn.More && len(results) == 0 {
 		last.Text = strings.TrimRightFunc(last.Text, unicode.IsSpace) // a request may not end in the assistant's white space
 	}
@@ -78,10 +79,10 @@ func (a *assembler) replay(complete bool) []blockParam {
 	return blocks[:keep]
 }
 
-// outputs returns the message that answers the calls, if there are any. The results
+// outputs returns the message that answers the calls, if they have answers. The results
 // must come first in it, and a failed one may hold only text, so its media follows them.
 func (a *assembler) outputs(results []batch.Result) []anthropic.MessageParam {
-	if len(results) == 0 {
+	if len(results) == 0 || a.response.Paused() {
 		return nil
 	}
 	var blocks, after []blockParam

@@ -11,6 +11,7 @@ import (
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
+	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
 
 	"github.com/toolbatch/toolbatch/batch"
 	"github.com/toolbatch/toolbatch/batch/provider"
@@ -18,7 +19,7 @@ import (
 )
 
 var api = pt.API{
-	Folder: "anthropic", Frames: frames, Body: body, Parse: parse, Next: next,
+	Folder: "anthropic", Frames: frames, Body: body, Parse: parse, Next: next, Resume: resume,
 	Stream: func(ctx context.Context, e pt.Endpoint, b *batch.Batch, onEvent func() error) pt.Outcome {
 		return outcome(Stream(b, service(e).NewStreaming(ctx, request()), pt.Ignoring[event](onEvent)))
 	},
@@ -57,7 +58,7 @@ func request() anthropic.MessageNewParams {
 }
 
 func outcome(turn Turn, err error) pt.Outcome {
-	return pt.Outcome{Results: turn.Results, More: turn.More, Err: err, Turn: turn}
+	return pt.Outcome{Results: turn.Results, More: turn.More, Paused: turn.Paused, Err: err, Turn: turn}
 }
 
 func next(ctx context.Context, e pt.Endpoint, outcomes ...pt.Outcome) error {
@@ -168,4 +169,14 @@ func parse(request []byte) (p pt.Pairing, err error) {
 		}
 	}
 	return p, nil
+}
+
+func resume(b *batch.Batch, outcomes ...pt.Outcome) pt.Outcome {
+	var messages []anthropic.MessageParam
+	for _, o := range outcomes {
+		messages = append(messages, o.Turn.(Turn).Messages...)
+	}
+	return outcome(Resume(b, pt.Stored(messages, func(raw json.RawMessage) anthropic.MessageParam {
+		return param.Override[anthropic.MessageParam](raw)
+	})))
 }

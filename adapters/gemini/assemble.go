@@ -124,7 +124,6 @@ func (a *assembler) acceptCall(p *genai.Part) error {
 	case current == nil:
 		current = a.add(p)
 		current.call = a.response.Open(piece.ID, piece.Name)
-		current.call.OptionalID = true
 	case piece.Name != "" && piece.Name != current.call.Name, piece.ID != "" && current.call.ID != "" && piece.ID != current.call.ID:
 		return fmt.Errorf("a call of %q began before the call of %q had ended", piece.Name, current.call.Name)
 	}

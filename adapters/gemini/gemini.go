@@ -42,7 +42,7 @@ var (
 	ErrAborted = provider.ErrAborted
 )
 
-var dialect = provider.Dialect{Name: regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_.:-]{0,127}$`)}
+var dialect = provider.Dialect{Name: regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_.:-]{0,127}$`), OptionalID: true}
 
 // A Turn is one response and what became of its calls. It is valid beside an error too.
 type Turn struct {
@@ -59,6 +59,10 @@ type Turn struct {
 	Outputs []*genai.Content
 	// More reports that the model called a function, and so awaits another request.
 	More bool
+	// Paused reports that a call has [batch.StatusPaused]. Messages then ends with
+	// the calls, Outputs is empty, and More is false. Store the conversation, and go
+	// on with [Resume].
+	Paused bool
 }
 
 // Tools converts definitions for GenerateContentConfig.Tools. It fits their

@@ -10,7 +10,8 @@ import (
 )
 
 func (a *assembler) turn(results []batch.Result, err error) (Turn, error) {
-	turn := Turn{Response: &a.whole, Results: results, More: len(results) > 0}
+	turn := Turn{Response: &a.whole, Results: results, Paused: a.response.Paused()}
+	turn.More = len(results) > 0 && !turn.Paused
 	var parts []*genai.Part
 	for _, p := range a.parts {
 		if p.call == nil || !p.call.Dropped() {
@@ -46,6 +47,9 @@ func (p *part) replay() *genai.Part {
 // outputs returns the turn that answers the calls, which must have exactly one
 // part for each. Unless media may be nested in a part, it follows that turn.
 func (a *assembler) outputs(results []batch.Result, nested bool) []*genai.Content {
+	if a.response.Paused() {
+		return nil
+	}
 	var responses, after []*genai.Part
 	for i, answer := range provider.Answers(results, true) {
 		call := a.response.Calls()[i]

@@ -19,7 +19,7 @@ import (
 type response = genai.GenerateContentResponse
 
 var api = pt.API{
-	Folder: "gemini", OptionalIDs: true, Frames: frames, Body: body, Parse: parse, Next: next,
+	Folder: "gemini", OptionalIDs: true, Frames: frames, Body: body, Parse: parse, Next: next, Resume: resume,
 	Stream: func(ctx context.Context, e pt.Endpoint, b *batch.Batch, onEvent func() error) pt.Outcome {
 		return outcome(Stream(b, decode(ctx, e), pt.Ignoring[*response](onEvent)))
 	},
@@ -63,7 +63,7 @@ func generate(ctx context.Context, e pt.Endpoint, more ...*genai.Content) (*resp
 }
 
 func outcome(turn Turn, err error) pt.Outcome {
-	return pt.Outcome{Results: turn.Results, More: turn.More, Err: err, Turn: turn}
+	return pt.Outcome{Results: turn.Results, More: turn.More, Paused: turn.Paused, Err: err, Turn: turn}
 }
 
 func next(ctx context.Context, e pt.Endpoint, outcomes ...pt.Outcome) error {
@@ -166,4 +166,15 @@ func parse(request []byte) (p pt.Pairing, err error) {
 		}
 	}
 	return p, nil
+}
+
+func resume(b *batch.Batch, outcomes ...pt.Outcome) pt.Outcome {
+	var messages []*genai.Content
+	for _, o := range outcomes {
+		messages = append(messages, o.Turn.(Turn).Messages...)
+	}
+	return outcome(Resume(b, pt.Stored(messages, func(raw json.RawMessage) (content *genai.Content) {
+		_ = json.Unmarshal(raw, &content) // it was just encoded
+		return content
+	})))
 }

@@ -23,7 +23,7 @@ func (a *chatAssembler) turn(results []batch.Result, err error) (ChatTurn, error
 	}
 	a.completion.Object = a.completion.Object.Default()
 	a.completion.Choices = []openai.ChatCompletionChoice{{Message: message, FinishReason: a.finishReason}}
-	turn := ChatTurn{Response: &a.completion, Results: results, Outputs: a.outputs(results)}
+	turn := ChatTurn{Response: &a.completion, Results: results, Outputs: a.outputs(results), Paused: a.response.Paused()}
 	turn.More = len(turn.Outputs) > 0
 
 	// A message needs content or calls, so a refusal goes back as content.
@@ -42,6 +42,9 @@ func (a *chatAssembler) turn(results []batch.Result, err error) (ChatTurn, error
 
 // outputs returns a tool message for each call. Those hold only text, so media follows.
 func (a *chatAssembler) outputs(results []batch.Result) []chatMessage {
+	if a.response.Paused() {
+		return nil
+	}
 	var outputs []chatMessage
 	var attachments []openai.ChatCompletionContentPartUnionParam
 	for i, answer := range provider.Answers(results, !a.server.TextOnly) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
+	"github.com/openai/openai-go/v3/packages/param"
 
 	"github.com/toolbatch/toolbatch/batch"
 	"github.com/toolbatch/toolbatch/batch/provider"
@@ -18,7 +19,7 @@ import (
 )
 
 var chat = pt.API{
-	Folder: "openai-chat", Frames: chatFrames, Body: chatBody, Parse: parseChat, Next: chatNext,
+	Folder: "openai-chat", Frames: chatFrames, Body: chatBody, Parse: parseChat, Next: chatNext, Resume: resumeChat,
 	Stream: func(ctx context.Context, e pt.Endpoint, b *batch.Batch, onEvent func() error) pt.Outcome {
 		return chatOutcome(StreamChat(b, completions(e).NewStreaming(ctx, chatRequest()), pt.Ignoring[chunk](onEvent)))
 	},
@@ -60,7 +61,7 @@ func chatRequest() openai.ChatCompletionNewParams {
 }
 
 func chatOutcome(turn ChatTurn, err error) pt.Outcome {
-	return pt.Outcome{Results: turn.Results, More: turn.More, Err: err, Turn: turn}
+	return pt.Outcome{Results: turn.Results, More: turn.More, Paused: turn.Paused, Err: err, Turn: turn}
 }
 
 func chatNext(ctx context.Context, e pt.Endpoint, outcomes ...pt.Outcome) error {
@@ -161,4 +162,14 @@ func parseChat(request []byte) (p pt.Pairing, err error) {
 		}
 	}
 	return p, nil
+}
+
+func resumeChat(b *batch.Batch, outcomes ...pt.Outcome) pt.Outcome {
+	var messages []chatMessage
+	for _, o := range outcomes {
+		messages = append(messages, o.Turn.(ChatTurn).Messages...)
+	}
+	return chatOutcome(ResumeChat(b, pt.Stored(messages, func(raw json.RawMessage) chatMessage {
+		return param.Override[chatMessage](raw)
+	})))
 }

@@ -75,6 +75,10 @@ type Turn struct {
 	Outputs []responses.ResponseInputItemUnionParam
 	// More reports that the model called a tool, and so awaits another request.
 	More bool
+	// Paused reports that a call has [batch.StatusPaused]. Messages then ends with
+	// the calls, Outputs is empty, and More is false. Store the conversation, and go
+	// on with [Resume].
+	Paused bool
 }
 
 // A ChatTurn is a [Turn] of Chat Completions. Only the first choice is run.
@@ -92,6 +96,10 @@ type ChatTurn struct {
 	Outputs []openai.ChatCompletionMessageParamUnion
 	// More reports that the model called a tool, and so awaits another request.
 	More bool
+	// Paused reports that a call has [batch.StatusPaused]. Messages then ends with
+	// the calls, Outputs is empty, and More is false. Store the conversation, and go
+	// on with [ResumeChat].
+	Paused bool
 }
 
 // Tools converts definitions for ResponseNewParams.Tools. It turns strict mode

@@ -25,7 +25,6 @@ type assembler struct {
 	last     responses.Response
 	status   responses.ResponseStatus // empty until the response ends
 	offer    offer
-	ours     func(*outputItem) bool // whether a call is the client's to run
 	items    []*item
 	open     map[itemKey]*item
 	skipped  bool // the stream left out a call, but not the last, so the order is lost
@@ -38,9 +37,7 @@ type itemKey struct {
 }
 
 func newAssembler(b *batch.Batch) *assembler {
-	a := &assembler{response: provider.NewResponse(b, dialect), open: map[itemKey]*item{}}
-	a.ours = func(o *outputItem) bool { return a.offer.covers(o) }
-	return a
+	return &assembler{response: provider.NewResponse(b, dialect), open: map[itemKey]*item{}}
 }
 
 func consume(b *batch.Batch, events iter.Seq2[event, error], onEvent func(event) error) (Turn, error) {

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"strings"
-
-	"github.com/openai/openai-go/v3/responses"
 
 	"github.com/toolbatch/toolbatch/batch/provider"
 )
@@ -30,7 +27,7 @@ func (a *assembler) add(o *outputItem) *item {
 	a.items = append(a.items, it)
 	a.response.Keep(provider.ItemBytes + len(o.RawJSON()))
 	a.response.Continued()
-	if isCall(o.Type) && a.ours(o) {
+	if isCall(o.Type) && a.offer.covers(o) {
 		call := a.response.Open(o.CallID, cmp.Or(nativeTools[o.Type], o.Name))
 		call.Namespace, call.Freeform = o.Namespace, o.Type == customItem
 		it.calls = []*provider.Call{call}
@@ -45,7 +42,7 @@ func (a *assembler) finish(it *item, o *outputItem) {
 	it.id, it.wireID = cmp.Or(o.ID, it.id), cmp.Or(o.CallID, it.wireID)
 	it.raw, it.caller, it.async = o.RawJSON(), o.JSON.Caller.Raw(), o.Async
 	it.done, it.whole = true, o.Status == "" || o.Status == "completed" || o.Status == "in_progress"
-	if len(it.calls) > 0 && !a.ours(o) {
+	if len(it.calls) > 0 && !a.offer.covers(o) {
 		it.calls[0].Drop()
 		it.calls = nil
 	}
@@ -105,45 +102,4 @@ func rawArguments(o *outputItem) string {
 		return raw
 	}
 	return ""
-}
-
-// An offer is what the request's tools, as a response repeats them, say of who runs a call.
-type offer struct {
-	custom      map[string]bool // nil if the server does not repeat the tools
-	deferred    bool            // a search may have loaded more
-	hostedShell bool
-}
-
-func (f *offer) read(response *responses.Response) {
-	if len(response.Tools) == 0 {
-		return
-	}
-	*f = offer{custom: map[string]bool{}}
-	for i := range response.Tools {
-		switch tool := &response.Tools[i]; tool.Type {
-		case "custom":
-			f.custom[tool.Name] = true
-		case "tool_search":
-			f.deferred = true
-		case "shell":
-			f.hostedShell = hosted(tool.Environment.Type)
-		}
-	}
-}
-
-func hosted(environment string) bool { return environment != "" && environment != "local" }
-
-// covers reports whether a call is the client's to run.
-func (f *offer) covers(o *outputItem) bool {
-	switch {
-	case o.Type == shellItem:
-		return !f.hostedShell && !hosted(o.Environment.Type)
-	case o.Type != customItem || o.Namespace != "" || o.Name == "":
-		return true
-	case strings.HasPrefix(o.CallID, "xs_call"): // xAI's own, whatever the host calls its tools
-		return false
-	case f.custom == nil || f.deferred:
-		return f.custom[o.Name] || !strings.HasPrefix(o.Name, "x_")
-	}
-	return f.custom[o.Name]
 }

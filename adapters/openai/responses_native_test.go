@@ -166,3 +166,16 @@ func TestWhatTheServerRanOnlyGoesBack(t *testing.T) {
 		assert.Len(t, api.Trial().Stream(t, offering(tools), done(0, search), done(1, customCall), completed).Ran(), 1)
 	}
 }
+
+func TestEveryKindOfCallResumes(t *testing.T) {
+	frames := []string{offering(`{"type":"custom","name":"patch"}`)}
+	for i, item := range []string{
+		reasoning,
+		`{"type":"custom_tool_call","call_id":"server","name":"x_keyword_search","input":"{}"}`,
+		`{"type":"function_call","call_id":"f","namespace":"crm","name":"Read","arguments":"{}","caller":{"type":"program","caller_id":"prog"}}`,
+		shellCall("s", "a", "b"), patchCall("bad", "novel", "a", ""), patchCall("d", "delete_file", "a", ""), localShellCall(`"command":["ls"]`), customCall,
+	} {
+		frames = append(frames, done(i, item))
+	}
+	api.Pauses(t, append(frames, completed), "Bash", "patch")
+}

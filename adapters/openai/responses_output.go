@@ -21,6 +21,9 @@ type (
 
 // outputs returns an output item for each call that goes back.
 func (a *assembler) outputs(results []batch.Result) []inputItem {
+	if a.response.Paused() {
+		return nil
+	}
 	answers := provider.Answers(results, true)
 	var outputs []inputItem
 	for _, it := range a.items {

@@ -31,7 +31,10 @@ func (a *assembler) turn(results []batch.Result, err error) (Turn, error) {
 		}
 	}
 	outputs := a.outputs(results)
-	return Turn{Response: &a.last, Results: results, Messages: append(replay[:keep], outputs...), Outputs: outputs, More: len(outputs) > 0}, err
+	return Turn{
+		Response: &a.last, Results: results, Messages: append(replay[:keep], outputs...), Outputs: outputs,
+		More: len(outputs) > 0, Paused: a.response.Paused(),
+	}, err
 }
 
 // answered reports whether the item goes back with an output. A patch or shell

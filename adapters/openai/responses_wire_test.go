@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/packages/param"
 	"github.com/openai/openai-go/v3/responses"
 
 	"github.com/toolbatch/toolbatch/batch"
@@ -19,7 +20,7 @@ import (
 )
 
 var api = pt.API{
-	Folder: "openai-responses", Frames: frames, Body: body, Parse: parse, Next: next,
+	Folder: "openai-responses", Frames: frames, Body: body, Parse: parse, Next: next, Resume: resume,
 	Stream: func(ctx context.Context, e pt.Endpoint, b *batch.Batch, onEvent func() error) pt.Outcome {
 		return outcome(Stream(b, service(e).NewStreaming(ctx, request()), pt.Ignoring[event](onEvent)))
 	},
@@ -58,7 +59,7 @@ func request() responses.ResponseNewParams {
 }
 
 func outcome(turn Turn, err error) pt.Outcome {
-	return pt.Outcome{Results: turn.Results, More: turn.More, Err: err, Turn: turn}
+	return pt.Outcome{Results: turn.Results, More: turn.More, Paused: turn.Paused, Err: err, Turn: turn}
 }
 
 func next(ctx context.Context, e pt.Endpoint, outcomes ...pt.Outcome) error {
@@ -163,4 +164,14 @@ func parse(request []byte) (p pt.Pairing, err error) {
 		}
 	}
 	return p, nil
+}
+
+func resume(b *batch.Batch, outcomes ...pt.Outcome) pt.Outcome {
+	var messages []inputItem
+	for _, o := range outcomes {
+		messages = append(messages, o.Turn.(Turn).Messages...)
+	}
+	return outcome(Resume(b, pt.Stored(messages, func(raw json.RawMessage) inputItem {
+		return param.Override[inputItem](raw)
+	})))
 }

@@ -34,6 +34,7 @@ type Answer struct {
 
 // Answers returns an Answer for each result. Its text is [batch.Result.Text], so
 // it keeps to the batch's budget, and then any short notes on the media.
+// A paused result is no answer: check [Response.Paused] first.
 //
 // Media is judged by its content, never by its MIME type. A picture is scaled to
 // 2,000 pixels and 1 MiB at most, or less if all would not fit in one [Room], and

@@ -17,8 +17,6 @@ type Call struct {
 	ID, Name string
 	// Namespace goes before Name, so that crm.Read is not scheduled as Read.
 	Namespace string
-	// OptionalID lets a missing ID stay missing.
-	OptionalID bool
 	// Freeform means that the arguments are any text. They run as {"input": text}.
 	Freeform bool
 

@@ -12,5 +12,6 @@
 // For the next request, [Call.Replay] and [Call.ReplayName] give each call in a
 // form that an API takes back, and [Answers] does the same for the results.
 // [Tools] converts definitions, and [FitName] and [FitSchema] serve those who
-// offer tools that others wrote.
+// offer tools that others wrote. [Response.Resume] finishes a durable batch in a
+// process that never saw the stream.
 package provider

@@ -33,3 +33,11 @@ func wellEncoded(text string) string {
 		return escape
 	})
 }
+
+// Recast copies from into the value that to points at, by way of JSON, and reports
+// whether it could. It turns a request's message, even one that a host has stored
+// raw, back into a response's.
+func Recast(from, to any) bool {
+	text, err := json.Marshal(from)
+	return err == nil && json.Unmarshal(text, to) == nil
+}

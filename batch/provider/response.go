@@ -45,6 +45,7 @@ type Response struct {
 	latest  map[string]*Call // by the id that it came with
 	bytes   int
 	held    bool
+	paused  bool
 }
 
 // NewResponse returns a Response that feeds b, and finishes it.
@@ -117,22 +118,28 @@ func (r *Response) sealNext() *Call {
 	if c.dropped {
 		return c
 	}
-	earlier := r.latest[c.ID]
+	if earlier := r.latest[c.ID]; earlier != nil && c.same(earlier) {
+		c.index, c.dropped = earlier.index, true
+		r.latest[c.ID] = c
+		return c
+	}
+	r.identify(c)
+	c.index = len(r.calls)
+	r.calls = append(r.calls, c)
+	return c
+}
+
+// identify replaces an id that the API would refuse.
+func (r *Response) identify(c *Call) {
+	taken := r.latest[c.ID] != nil
 	if c.ID != "" {
 		r.latest[c.ID] = c
 	}
-	if earlier != nil && c.same(earlier) {
-		c.index, c.dropped = earlier.index, true
-		return c
-	}
-	if earlier != nil || c.ID == "" && !c.OptionalID || !allows(r.dialect.ID, c.ID) {
+	if taken || c.ID == "" && !r.dialect.OptionalID || !allows(r.dialect.ID, c.ID) {
 		// Random, since Anthropic wants ids unique in a whole conversation.
 		// Nine letters and digits are the only form that Mistral takes.
 		c.ID = rand.Text()[:9]
 	}
-	c.index = len(r.calls)
-	r.calls = append(r.calls, c)
-	return c
 }
 
 // Finish finishes the batch and returns a result for each call. err is nil if
@@ -145,7 +152,9 @@ func (r *Response) Finish(err error) ([]batch.Result, error) {
 	for err == nil && len(r.waiting) > 0 {
 		r.addNext()
 	}
-	results := r.pair(r.batch.Finish(err))
+	ran := slices.Clone(r.batch.Finish(err))
+	err = r.settle(ran, err)
+	results := r.pair(ran)
 	for len(r.waiting) > 0 {
 		if c := r.sealNext(); !c.dropped {
 			results = append(results, c.skipped(err))

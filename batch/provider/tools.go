@@ -8,12 +8,14 @@ import (
 	"github.com/toolbatch/toolbatch/batch"
 )
 
-// A Dialect holds the patterns that an API wants matched. A nil one allows anything.
+// A Dialect holds what an API demands of names and ids. A nil pattern allows anything.
 type Dialect struct {
 	// Name is for tools, in definitions and in the calls that go back.
 	Name *regexp.Regexp
 	// ID is for calls.
 	ID *regexp.Regexp
+	// OptionalID lets a missing id stay missing.
+	OptionalID bool
 	// Property is for the names of a tool's arguments.
 	Property *regexp.Regexp
 }

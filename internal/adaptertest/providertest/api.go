@@ -26,6 +26,8 @@ type API struct {
 	Whole  func(ctx context.Context, e Endpoint, b *batch.Batch) Outcome
 	// Next sends the request that follows a prompt and the turns of outcomes.
 	Next func(ctx context.Context, e Endpoint, outcomes ...Outcome) error
+	// Resume resumes b after the turns of outcomes, which it first stores as JSON and loads again.
+	Resume func(b *batch.Batch, outcomes ...Outcome) Outcome
 	// Parse reads the calls and the results out of a request's body. It fails
 	// if they are laid out in a way that the provider refuses.
 	Parse func(request []byte) (Pairing, error)
@@ -39,9 +41,9 @@ type Endpoint struct {
 
 // An Outcome is an adapter's turn.
 type Outcome struct {
-	Results []batch.Result
-	More    bool
-	Err     error
+	Results      []batch.Result
+	More, Paused bool
+	Err          error
 	// Turn is the adapter's own.
 	Turn any
 }

@@ -39,6 +39,11 @@ func Run(t *testing.T, api API) {
 		"MadeUpNameGoesBackAcceptable":        API.madeUpName,
 		"LargePictureIsScaled":                API.largePicture,
 		"OldPicturesMakeRoom":                 API.manyTurns,
+		"PausedTurnResumesElsewhere":          API.paused,
+		"CrashedTurnIsRebuilt":                API.crashed,
+		"BrokenResponseDoesNotPause":          API.brokenPause,
+		"PauseWithALostJournalIsAnError":      API.lostJournal,
+		"ResultsKeepToTheBudget":              API.budget,
 		"RefusedRequestFinishesTheBatch":      API.refused,
 	} {
 		t.Run(name, func(t *testing.T) { test(api, t) })
@@ -178,6 +183,19 @@ func (api API) madeUpName(t *testing.T) {
 		assert.Equal(t, []string{name + " {}"}, tr.Ran())
 		assert.Equal(t, provider.FitName(name), tr.Calls[0].Name)
 	})
+}
+
+func (api API) budget(t *testing.T) {
+	tr := api.Trial()
+	tr.Options.Budget = 2000
+	tr.Tool = func(context.Context, batch.Call) (batch.Output, error) {
+		return batch.Output{Text: strings.Repeat("é", 50_000)}, nil
+	}
+	tr.Stream(t, api.Frames(usual)...)
+	for i, answer := range tr.Answers {
+		assert.Equal(t, tr.Results[i].Text(), answer.Text)
+		assert.InDelta(t, 1000, len(answer.Text), 200)
+	}
 }
 
 func (api API) failures(t *testing.T) {

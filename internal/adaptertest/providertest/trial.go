@@ -92,6 +92,10 @@ func (tr *Trial) Field(t *testing.T, path ...any) string {
 }
 
 func (tr *Trial) begin(ctx context.Context, t *testing.T) *batch.Batch {
+	return tr.executor(t).Begin(ctx)
+}
+
+func (tr *Trial) executor(t *testing.T) *batch.Executor {
 	opts := tr.Options
 	opts.Root = os.TempDir() // nothing is written
 	opts.Tools = map[string]batch.Tool{"List": batch.Always(batch.KindRead), "Read": batch.Reads("path"), "Write": batch.Writes("path")}
@@ -105,7 +109,7 @@ func (tr *Trial) begin(ctx context.Context, t *testing.T) *batch.Batch {
 	}
 	exec, err := batch.New(tr.dispatch, &opts)
 	require.NoError(t, err)
-	return exec.Begin(ctx)
+	return exec
 }
 
 func (tr *Trial) dispatch(ctx context.Context, call batch.Call) (batch.Output, error) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -45,10 +46,41 @@ func parseDocument(raw []byte) (document, error) {
 	return document{text: raw}, nil
 }
 
-func (d document) encode(content []byte) ([]byte, error) {
-	if d.mark == nil {
-		return content, nil
+// parseText is parseDocument for a file that must not be binary.
+func parseText(raw []byte) (document, error) {
+	doc, err := parseDocument(raw)
+	if err == nil && text.Binary(doc.text) {
+		err = BinaryError(int64(len(raw)))
 	}
-	body, err := d.encoding.NewEncoder().Bytes(content)
-	return slices.Concat(d.mark, body), err
+	return doc, err
+}
+
+// encode returns the bytes of a file with the document's form and the given text.
+func (d document) encode(content []byte) ([]byte, error) {
+	// UTF-16 takes two bytes or more for a character, which is known without the work.
+	if d.mark != nil && d.encoding != encoding.Nop && len(content) > MaxBytes/2 {
+		if least := 2 * int64(utf8.RuneCount(content)); least > MaxBytes {
+			return nil, tooLarge(least)
+		}
+	}
+	if d.mark != nil {
+		body, err := d.encoding.NewEncoder().Bytes(content)
+		if err != nil {
+			return nil, err
+		}
+		content = slices.Concat(d.mark, body)
+	}
+	if len(content) > MaxBytes {
+		return nil, tooLarge(int64(len(content)))
+	}
+	return content, nil
+}
+
+// encodeOnce is encode for a text that may begin with the file's mark, which the
+// model saw in a command's output.
+func (d document) encodeOnce(content []byte) ([]byte, error) {
+	if d.mark != nil && !bytes.HasPrefix(d.text, []byte("\uFEFF")) {
+		content = bytes.TrimPrefix(content, []byte("\uFEFF"))
+	}
+	return d.encode(content)
 }

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"unicode/utf8"
-
-	"github.com/toolbatch/toolbatch/internal/text"
 )
 
 // Rewrite returns the bytes to store when content takes the place of all of the
@@ -13,21 +11,18 @@ import (
 // of which Read shows. Content with a CRLF in it keeps its own line ends, and a
 // file that is not text has no form to keep.
 func Rewrite(raw, content []byte) ([]byte, error) {
-	doc, err := parseDocument(raw)
-	if err != nil || text.Binary(doc.text) {
+	doc, err := parseText(raw)
+	if err != nil {
 		return content, nil
 	}
 	if !isASCII(content) && !utf8.Valid(doc.text) {
 		return nil, errors.New("the file is not UTF-8 (it may be Latin-1), and the non-ASCII characters in content would change its encoding " +
 			"or destroy what \uFFFD stands for; use Edit, or convert the file to UTF-8 first")
 	}
-	if doc.mark != nil {
-		content = bytes.TrimPrefix(content, []byte("\uFEFF"))
-	}
 	if bytes.Contains(doc.text, crlf) && !bytes.Contains(content, crlf) {
 		content = withEndsOf(doc.text, content)
 	}
-	return doc.encode(content)
+	return doc.encodeOnce(content)
 }
 
 // withEndsOf gives content, whose lines end in LF, the line ends of old. Where

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -37,7 +36,7 @@ func newSubstitution(text []byte, old, new string) *substitution {
 func (s *substitution) apply(all bool) (Edited, error) {
 	first := bytes.Index(s.view, s.old)
 	if first < 0 {
-		return Edited{}, s.noMatch()
+		return Edited{}, errors.New("old_string was not found; " + whyMissing(s.text, s.old))
 	}
 	count := 1
 	if all {
@@ -46,12 +45,14 @@ func (s *substitution) apply(all bool) (Edited, error) {
 		return Edited{}, s.severalMatches()
 	}
 	if isASCII(s.old) && !isASCII(s.new) && !utf8.Valid(s.text) {
-		return Edited{}, errors.New("the file is not UTF-8 (it may be Latin-1), so the non-ASCII characters in new_string would be garbled; " +
-			"write them in ASCII, as escapes if the language has any, or convert the file to UTF-8 first")
+		return Edited{}, errGarbled
 	}
 	size := int64(len(s.text)) + int64(count)*int64(len(s.new)-len(s.old))
+	if len(s.view) < len(s.text) {
+		size += int64(count) * int64(bytes.Count(s.new, lf)) // each new line break may get a CR
+	}
 	if size > MaxBytes {
-		return Edited{}, fmt.Errorf("the result would be %d bytes, over Edit's limit of %d", size, MaxBytes)
+		return Edited{}, tooLarge(size)
 	}
 	done := Edited{Count: count, Line: 1 + bytes.Count(s.view[:first], lf)}
 	if len(s.view) == len(s.text) {
@@ -74,7 +75,7 @@ func (s *substitution) keepLineEnds(count, sizeHint int) []byte {
 	sharedBreaks := bytes.Count(s.old[len(s.old)-shared:], lf)
 
 	ends := s.lineEnds()
-	out := make([]byte, 0, sizeHint+count*newBreaks)
+	out := make([]byte, 0, sizeHint)
 	text, view, line := s.text, s.view, 0
 	// advance steps over n bytes of view, and returns them as text has them.
 	advance := func(n int) []byte {
@@ -117,31 +118,6 @@ func (s *substitution) lineEnds() []bool {
 		}
 	}
 	return ends
-}
-
-func (s *substitution) noMatch() error {
-	return errors.New("old_string was not found; " + s.advice())
-}
-
-// advice names the likeliest reason for which old is not in the text.
-func (s *substitution) advice() string {
-	switch {
-	case len(s.text) == 0:
-		return "the file is empty, so use Write"
-	case !isASCII(s.old) && !utf8.Valid(s.text):
-		return "the file is not UTF-8 (it may be Latin-1), so choose text without non-ASCII characters"
-	case bytes.Contains(s.old, lf) && !bytes.Contains(s.text, lf) && bytes.ContainsRune(s.text, '\r'):
-		return `the file's lines end in a carriage return alone, so write line breaks as \r`
-	}
-	text, old := withoutBlanks(s.text), withoutBlanks(s.old)
-	if at := bytes.Index(text, old); at >= 0 && len(bytes.TrimSpace(old)) > 0 {
-		return fmt.Sprintf("the text at line %d differs from it only in white space, so Read that and copy it exactly", 1+bytes.Count(text[:at], lf))
-	}
-	return "Read the file, and copy the text exactly, with its white space and without the line numbers"
-}
-
-func withoutBlanks(text []byte) []byte {
-	return slices.DeleteFunc(bytes.Clone(text), func(b byte) bool { return b == ' ' || b == '\t' || b == '\r' })
 }
 
 func (s *substitution) severalMatches() error {

@@ -3,13 +3,15 @@
 package textedit
 
 import (
+	"errors"
 	"fmt"
-
-	"github.com/toolbatch/toolbatch/internal/text"
 )
 
 // MaxBytes bounds a file before and after a change, which holds both in memory.
 const MaxBytes = 256 << 20
+
+var errGarbled = errors.New("the file is not UTF-8 (it may be Latin-1), so new non-ASCII characters would be garbled; " +
+	"write them in ASCII, as escapes if the language has any, or convert the file to UTF-8 first")
 
 // Edited is the outcome of [Replace].
 type Edited struct {
@@ -21,12 +23,9 @@ type Edited struct {
 // Replace returns the file raw with new in the place of old, which must not be
 // empty. Unless all is set, old must occur exactly once.
 func Replace(raw []byte, old, new string, all bool) (Edited, error) {
-	doc, err := parseDocument(raw)
+	doc, err := parseText(raw)
 	if err != nil {
 		return Edited{}, err
-	}
-	if text.Binary(doc.text) {
-		return Edited{}, BinaryError(int64(len(raw)))
 	}
 	done, err := newSubstitution(doc.text, old, new).apply(all)
 	if err != nil {
@@ -39,4 +38,8 @@ func Replace(raw []byte, old, new string, all bool) (Edited, error) {
 // BinaryError is the error for a file of the given size that is not text.
 func BinaryError(size int64) error {
 	return fmt.Errorf("it is a binary file of %d bytes (or UTF-16 with no byte order mark, or UTF-32), not text", size)
+}
+
+func tooLarge(size int64) error {
+	return fmt.Errorf("the result would be about %d bytes, over the limit of %d", size, MaxBytes)
 }

@@ -48,10 +48,7 @@ func editFile(ctx context.Context, args editArgs, files Files) (textedit.Edited,
 		return textedit.Edited{}, err
 	}
 	defer old.Close()
-	if size := old.Info.Size(); size > textedit.MaxBytes {
-		return textedit.Edited{}, fmt.Errorf("it is %d bytes, over Edit's limit of %d", size, textedit.MaxBytes)
-	}
-	raw, err := old.Head(textedit.MaxBytes)
+	raw, err := old.Content()
 	if err != nil {
 		return textedit.Edited{}, err
 	}

@@ -59,7 +59,7 @@ func TestARefusedEditSaysWhatToDoAndChangesNothing(t *testing.T) {
 	w.fails(editOf("binary", "a", "b"), "binary")
 	w.fails(editOf("broken", "a", "b"), "malformed")
 	w.fails(editOf("many", "a", "b"), "1048576 matches, at lines 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, …;")
-	w.fails(editOf("many", "a", strings.Repeat("b", 1000), "replace_all", true), "over Edit's limit")
+	w.fails(editOf("many", "a", strings.Repeat("b", 1000), "replace_all", true), "over the limit")
 	assert.ErrorIs(t, w.do(editOf("new/f", "a", "b")).Err, fs.ErrNotExist)
 	assert.True(t, assert.ObjectsAreEqual(files, w.files()))
 }

@@ -33,6 +33,9 @@ type Options struct {
 	Env []string
 	// PassEnv names variables that are neither withheld nor overridden.
 	PassEnv []string
+	// ApplyPatch adds apply_patch, the editing tool that OpenAI's models are
+	// trained on. ReadOnly leaves it out.
+	ApplyPatch bool
 
 	// Roots are more folders that the file tools may use, by absolute path. Each
 	// must exist, and is confined and locked as the working folder is.
@@ -128,6 +131,9 @@ func (s *Set) addBuiltIn() error {
 	}
 	if !s.opts.ReadOnly {
 		errs = append(errs, Add(s, writeTool), Add(s, editTool))
+		if s.opts.ApplyPatch {
+			errs = append(errs, Add(s, s.patchTool()))
+		}
 	}
 	if s.opts.Bash {
 		errs = append(errs, s.addBash())

@@ -86,7 +86,7 @@ type step interface {
 //
 // All new content is on disk before the first file changes. A process that is
 // killed in the moment after that leaves each file whole, either old or new.
-// Files are created first and removed last, so a move never loses its file.
+// Files are created first and removed last, so a file that moves is never missing.
 func Commit(changes []Change) ([]fs.FileInfo, error) {
 	steps, order := make([]step, len(changes)), make([]int, len(changes))
 	for i, change := range changes {

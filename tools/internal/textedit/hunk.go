@@ -38,6 +38,10 @@ func Patch(raw []byte, hunks []Hunk) (Patched, error) {
 	p := patcher{finder: newFinder(body), out: make([]byte, 0, len(body)+len(body)/16)}
 	var done Patched
 	for i, hunk := range hunks {
+		// Some clients would put such lines here, and others at the end.
+		if hunk.unplaced() && i+1 < len(hunks) && !hunks[i+1].unplaced() {
+			return Patched{}, fmt.Errorf("hunk %d has no context; add the lines next to its place", i+1)
+		}
 		at, err := p.locate(hunk)
 		if err != nil {
 			return Patched{}, fmt.Errorf("hunk %d %w", i+1, err)
@@ -59,6 +63,8 @@ func Patch(raw []byte, hunks []Hunk) (Patched, error) {
 func (h Hunk) addsNonASCII() bool {
 	return slices.ContainsFunc(h.Lines, func(line string) bool { return line[0] == '+' && !isASCII([]byte(line)) })
 }
+
+func (h Hunk) unplaced() bool { return len(h.Anchors) == 0 && len(h.oldLines()) == 0 }
 
 // oldLines returns the lines that the hunk expects in the file.
 func (h Hunk) oldLines() (lines [][]byte) {

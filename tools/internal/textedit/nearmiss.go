@@ -55,7 +55,8 @@ func describe(file []byte, alike span, want []byte) string {
 	if !bytes.Equal(have, core) {
 		same := commonPrefix(have, core)
 		causes = differences(have, core)
-		detail = fmt.Sprintf(": it has %s where you sent %s", unit(have, same), unit(core, same))
+		has, sent := contrast(have, core, same)
+		detail = fmt.Sprintf(": it has %s where you sent %s", has, sent)
 		focus += same + bytes.Count(file[alike.start:alike.start+same], crlf) // near enough
 	} else if unicode.IsSpace(rune(want[0])) && !bytes.HasSuffix(file[:alike.start], want[:bytes.Index(want, core)]) {
 		causes = "white space (indentation)"
@@ -101,24 +102,34 @@ func commonPrefix(a, b []byte) int {
 	return same
 }
 
-// unit spells out the character at an offset with its combining marks, or the
-// run of white space around it.
-func unit(text []byte, at int) string {
-	const most = 40
-	start := len(bytes.TrimRight(text[:at], " \t"))
-	r, size := utf8.DecodeRune(text[at:])
-	rest := bytes.TrimLeftFunc(text[at+size:], unicode.IsMark)
-	if unicode.IsSpace(r) {
-		rest = bytes.TrimLeftFunc(text[at:], unicode.IsSpace)
+// contrast spells out what a and b have at an offset: the runs of white space
+// there if either has one, and else a character with its combining marks.
+func contrast(a, b []byte, at int) (inA, inB string) {
+	afterSpace := func(text []byte) []byte { return bytes.TrimLeftFunc(text[at:], unicode.IsSpace) }
+	if len(afterSpace(a)) < len(a)-at || len(afterSpace(b)) < len(b)-at {
+		start := len(bytes.TrimRight(a[:at], " \t"))
+		return spell(a[start : len(a)-len(afterSpace(a))]), spell(b[start : len(b)-len(afterSpace(b))])
 	}
-	shown := text[max(start, at-most):min(len(text)-len(rest), at+most)]
+	character := func(text []byte) []byte {
+		_, size := utf8.DecodeRune(text[at:])
+		return text[at : len(text)-len(bytes.TrimLeftFunc(text[at+size:], unicode.IsMark))]
+	}
+	return spell(character(a)), spell(character(b))
+}
+
+// spell quotes a few characters, with their code points unless they are ASCII.
+func spell(part []byte) string {
+	const most = 60
+	if len(part) > most {
+		return spell(part[:text.RuneStart(part, most)]) + "…"
+	}
 	switch {
-	case len(shown) == 0:
+	case len(part) == 0:
 		return "nothing"
-	case isASCII(shown):
-		return fmt.Sprintf("%q", shown)
+	case isASCII(part):
+		return fmt.Sprintf("%q", part)
 	}
-	return fmt.Sprintf("%q (%s)", shown, strings.Trim(fmt.Sprintf("%U", []rune(string(bytes.TrimLeft(shown, " \t")))), "[]"))
+	return fmt.Sprintf("%q (%s)", part, strings.Trim(fmt.Sprintf("%U", bytes.Runes(part)), "[]"))
 }
 
 // quote returns the whole lines of part, or as much of them as fits around focus.

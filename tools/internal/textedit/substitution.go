@@ -121,23 +121,35 @@ func (s *substitution) lineEnds() []bool {
 }
 
 func (s *substitution) severalMatches() error {
-	const most = 10
 	count := bytes.Count(s.view, s.old)
 	if count == 1 {
 		return errors.New("old_string has several matches that overlap; add the text around the one you mean")
 	}
-	var lines []string
-	for rest, line := s.view, 1; len(lines) < min(count, most); {
+	var lines []int
+	for rest, line := s.view, 1; len(lines) < min(count, maxListed+1); {
 		at := bytes.Index(rest, s.old)
 		line += bytes.Count(rest[:at], lf)
-		lines = append(lines, strconv.Itoa(line))
+		lines = append(lines, line)
 		rest, line = rest[at+len(s.old):], line+bytes.Count(s.old, lf)
 	}
-	if count > most {
-		lines = append(lines, "…")
+	return fmt.Errorf("old_string has %d matches, at %s; add the text around the one you mean, or set replace_all", count, ListLines(lines))
+}
+
+const maxListed = 10
+
+// ListLines names the first few of some lines, as in "lines 3, 8".
+func ListLines(lines []int) string {
+	if len(lines) == 1 {
+		return "line " + strconv.Itoa(lines[0])
 	}
-	return fmt.Errorf("old_string has %d matches, at lines %s; add the text around the one you mean, or set replace_all",
-		count, strings.Join(lines, ", "))
+	var words []string
+	for _, line := range lines[:min(len(lines), maxListed)] {
+		words = append(words, strconv.Itoa(line))
+	}
+	if len(lines) > maxListed {
+		words = append(words, "…")
+	}
+	return "lines " + strings.Join(words, ", ")
 }
 
 func isASCII(text []byte) bool {

@@ -111,6 +111,7 @@ func (f *finder) find(lines [][]byte, from int) (match, bool) {
 }
 
 // findPart returns the first line, from the given one on, in which part begins.
+// It must not begin with a line feed.
 func (f *finder) findPart(part string, from int) (line int, ok bool) {
 	return f.index(exact, []byte(part), from)
 }

@@ -97,11 +97,18 @@ func (p *patcher) whyMissing(lines [][]byte) string {
 	if p.count() == 1 && bytes.ContainsRune(bytes.TrimSpace(p.text), '\r') {
 		return loneCRAdvice
 	}
-	if line, ok := p.findPart(string(want), 0); ok {
-		part := span{p.offset(line), p.offset(line+len(lines)) - 1}
+	core := bytes.Trim(want, "\n")
+	if line, ok := p.findPart(string(core), 0); ok && len(core) > 0 && !p.hasWhole(core, line) {
+		part := span{p.offset(line), p.offset(line+bytes.Count(core, lf)+1) - 1}
 		return "it has only part of a line, and must have all of it. " + quote(p.text, part, part.start)
 	}
 	return whyMissing(p.text, want)
+}
+
+// hasWhole reports whether the lines of core are those of the file from the given one on.
+func (p *patcher) hasWhole(core []byte, line int) bool {
+	m, ok := p.find(bytes.Split(core, lf), line)
+	return ok && m.start == line
 }
 
 // describe says how a hunk differs from the lines that it matched loosely.

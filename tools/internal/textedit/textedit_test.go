@@ -183,6 +183,7 @@ func TestAHunkThatDoesNotFitSaysWhy(t *testing.T) {
 		{"x\nx\n", []string{"@@ nowhere|-x"}, "fits at line 1 and further down"},
 		{"def first():\n", []string{"@@ def frist():|+x"}, "its @@ line was not found"},
 		{"a\n", []string{"+import", "-a"}, "hunk 1 has no context"},
+		{"a\nb\n", []string{" |-b"}, "only in white space"},
 		{"a\rb\r", []string{"-a"}, "carriage return"},
 		{"caf\xe9\n", []string{"+é"}, "not UTF-8"},
 		{"", []string{"-a"}, "the file is empty"},

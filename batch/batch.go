@@ -96,10 +96,12 @@ func (e *Executor) Begin(ctx context.Context) *Batch {
 // a tool. A read starts as soon as the policy allows; any other kind, and what
 // waits for it, starts at Finish, unless Options.EagerEffects is set.
 //
-// Add panics after Finish has been called, and on a batch from [Executor.Resume].
+// Add panics after Finish has been called, and on a batch from [Executor.Resume]
+// that is not inline.
 func (b *Batch) Add(call Call) {
 	records := b.newRecords([]Call{call})
 	b.mu.Lock()
+	b.reopenLocked()
 	if b.phase != streaming {
 		b.mu.Unlock()
 		panic("batch: Add after Finish")

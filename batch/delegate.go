@@ -14,17 +14,26 @@ import (
 // Call settled when the work has ended, failed or not. Further calls of it do
 // nothing, and neither does Started outside a running delegate or barrier.
 func Started(ctx context.Context) (settled func()) {
-	r := frameOf(ctx).run()
+	x := frameOf(ctx).run()
+	if x == nil {
+		return func() {}
+	}
+	return x.unsettle()
+}
+
+func (r *record) unsettle() (settled func()) {
 	if r == nil || r.Kind == KindControl || !r.fences() {
 		return func() {}
 	}
 	b := r.batch
+	settleCaller := b.inlinedIn().unsettle()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	r.unsettled++
 	// The delegate may run for long after the batch, and must not keep its records in memory.
 	exec, event, batch := b.exec, r.eventLocked(EventSettled), weak.Make(b)
 	return sync.OnceFunc(func() {
+		defer settleCaller()
 		exec.NewPrompt() // it may have changed any instruction file
 		if exec.events != nil {
 			exec.events.post(event, nil)

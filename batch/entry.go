@@ -22,6 +22,7 @@ const (
 	entryStop     = "stop"     // Err, and the Index of the first call that it skips
 	entrySeen     = "seen"     // Seen
 	entryLook     = "look"     // Index, From
+	entryReopen   = "reopen"   // an inline batch goes on, so it is no longer complete
 )
 
 // tornMark ends a torn line before anything is appended to it. It is ASCII's "cancel".

@@ -186,11 +186,11 @@ func withCause(cause, toolErr error) error {
 	return fmt.Errorf("%w: %w", cause, toolErr)
 }
 
-// paused returns the result of a call that met ErrPause. Whatever else the tool made
-// of that error, such as a text about a denial, is dropped.
+// paused returns the result of a call that met ErrPause. Unless the tool has saved its
+// state, whatever it made of that error, such as a text about a denial, is dropped.
 func (x *execution) paused(cause error) Result {
 	if saved, ok := x.output.Value.(json.RawMessage); ok && len(saved) > 0 {
-		return Result{Call: x.call, Output: Output{Value: saved}, Status: StatusPaused, Err: cause}
+		return Result{Call: x.call, Output: Output{Text: x.output.Text, Value: saved}, Status: StatusPaused, Err: cause}
 	}
 	if x.nestedEffects.Load() {
 		err := errors.New("the tool could not pause for approval, since running it again would repeat the calls that it has made")

@@ -16,17 +16,15 @@ import (
 //
 // Stop does nothing if the hook or tool has returned, or if ctx is not a call's.
 func Stop(ctx context.Context, cause error) {
-	r := frameOf(ctx).record()
-	if r == nil {
-		return
-	}
 	err := fmt.Errorf("not run: %w", ErrStopped)
 	if cause != nil {
 		err = fmt.Errorf("%w: %w", err, cause)
 	}
-	r.batch.mu.Lock()
-	defer r.batch.mu.Unlock()
-	r.batch.stopLocked(r.index, err)
+	for r := frameOf(ctx).record(); r != nil; r = r.batch.inlinedIn() {
+		r.batch.mu.Lock()
+		r.batch.stopLocked(r.index, err)
+		r.batch.mu.Unlock()
+	}
 }
 
 func (b *Batch) stopLocked(after int, err error) {
@@ -47,7 +45,7 @@ func (b *Batch) skipPausedLocked() {
 	}
 	for _, r := range b.calls[b.stopAfter+1:] {
 		if r.state == finished && r.result.Status == StatusPaused {
-			r.result = Result{Call: r.call, Status: StatusSkipped, Err: b.stopErr}
+			r.result = Result{Call: r.call, Output: Output{Text: r.result.Output.Text}, Status: StatusSkipped, Err: b.stopErr}
 		}
 	}
 }

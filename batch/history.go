@@ -97,8 +97,8 @@ func (h *history) apply(e *entry) error {
 	switch {
 	case e.Type == entryCall && e.Call != nil && e.Index == len(h.calls) && !h.complete:
 		h.calls = append(h.calls, callHistory{call: e})
-	case e.Type == entryComplete:
-		h.complete = true
+	case e.Type == entryComplete, e.Type == entryReopen && h.complete:
+		h.complete = e.Type == entryComplete
 	case e.Type == entryStart && open:
 		h.calls[e.Index].start = e
 	case e.Type == entryResult && open && e.Result != nil && e.Result.Status == StatusPaused.String():

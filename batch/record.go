@@ -47,7 +47,8 @@ type record struct {
 	rewritten    bool              // and has changed it
 	unplanned    bool              // it finished before its turn in preparation, and still has to enter the plan
 	interceptors []interceptor
-	resumed      json.RawMessage
+	resumed      json.RawMessage // what the tool saved when it last paused
+	soFar        string          // and the text that went with it
 
 	waitCtx   context.Context         // for its hooks, prompts and waits
 	interrupt context.CancelCauseFunc // ends waitCtx
@@ -120,6 +121,9 @@ func (r *record) finishLocked(result Result) {
 		return
 	}
 	b := r.batch
+	if !result.Status.Ran() && result.Output.Text == "" {
+		result.Output.Text = r.soFar
+	}
 	r.state, r.result, r.run, r.early = finished, result, nil, nil
 	if r.grace != nil {
 		r.grace.Stop()

@@ -104,8 +104,9 @@ var (
 	// others go on, and nothing is held once the batch has finished.
 	//
 	// A tool may return it too, as when a batch nested in it has paused. An
-	// Output.Value of type json.RawMessage then comes back as Binding.Resumed. Without
-	// one, a tool whose nested calls have had effects fails instead, since running it
-	// again would repeat them.
+	// Output.Value of type json.RawMessage then comes back as Binding.Resumed, and
+	// Output.Text, which should say what the tool has done so far, stays in the result if
+	// the call never runs again. Without such a value, a tool whose nested calls have had
+	// effects fails instead, since running it again would repeat them.
 	ErrPause = errors.New("paused")
 )

@@ -55,6 +55,7 @@ func (b *Batch) Wait(index int) Result {
 	defer b.mu.Unlock()
 	r, added := b.calls[index], len(b.calls)
 	if b.inline {
+		b.reopenLocked()
 		for r.state != finished {
 			b.changed.Wait()
 		}
@@ -66,16 +67,4 @@ func (b *Batch) Wait(index int) Result {
 	}
 	b.budget.shareOut(b.calls[:added], index+1)
 	return r.result
-}
-
-// Inline marks a nested batch as a tool's own work, such as a script, and not a
-// model's response. Call it before the first Add, or after [Executor.Resume].
-//
-// The batch is eager and has no budget, and [Batch.Wait] waits for its one call
-// alone. Only a result that Wait has returned counts as seen, by the tool and for the
-// calls that it adds afterwards.
-func (b *Batch) Inline() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.inline, b.eager, b.budget.total = true, true, -1
 }

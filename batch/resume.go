@@ -95,7 +95,7 @@ func (b *Batch) restoreLocked(h *history, results []Result) {
 		if c := h.calls[i]; c.result != nil {
 			r.views = c.result.Views
 		} else if c.paused != nil {
-			r.resumed = c.paused.Result.Value
+			r.resumed, r.soFar = c.paused.Result.Value, string(c.paused.Result.Text)
 		}
 		if result.Status != 0 {
 			r.unplanned = true

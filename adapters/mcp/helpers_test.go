@@ -41,7 +41,7 @@ func TestMain(m *testing.M) {
 	}
 }
 
-var anyObject = json.RawMessage(`{"type":"object"}`)
+var anyObject = json.RawMessage(`{"properties":{},"type":"object"}`)
 
 // newServer lists one tool a page.
 func newServer() *mcp.Server {
@@ -70,7 +70,8 @@ func fileServer(files *relaytest.Files) *mcp.Server {
 func newFiles() *relaytest.Files { return &relaytest.Files{Delay: delay} }
 
 func dial(tb testing.TB, transport mcp.Transport) *mcp.ClientSession {
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "client"}, nil).Connect(context.WithoutCancel(tb.Context()), transport, nil)
+	opts := &mcp.ClientOptions{ProgressNotificationHandler: mcpbatch.ForwardProgress}
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "client"}, opts).Connect(context.WithoutCancel(tb.Context()), transport, nil)
 	require.NoError(tb, err)
 	tb.Cleanup(func() { session.Close() })
 	return session

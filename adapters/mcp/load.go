@@ -1,6 +1,7 @@
 package mcpbatch
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,12 +10,11 @@ import (
 	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/batch/provider"
 )
-
-// maxTools bounds the tools of a server and the pages of its list.
-const maxTools = 10_000
 
 // Options say how to schedule one server's tools. With nil or the zero value,
 // every tool is a barrier.
@@ -22,7 +22,7 @@ type Options struct {
 	// Trusted makes a tool with readOnlyHint a read. Reads start while the
 	// response streams and run beside each other, so set it only for a server
 	// whose word you take. Nothing says what such a tool reads, so it is ordered
-	// against every write of its batch, and takes no lock.
+	// against every write of its batch, and locks as briefly as a search.
 	Trusted bool
 	// Tools declares the server's tools, by their names on the server, in place
 	// of any hint. Paths are resolved from the executor's Root, which must be
@@ -33,90 +33,101 @@ type Options struct {
 	Limit int
 	// Prefix is put before each tool's name, and taken off for the server.
 	Prefix string
+	// Rename, if set, gives the name to use for each of the server's names, or ""
+	// to leave that tool out. Prefix is put before the result.
+	Rename func(name string) string
 }
 
 // Load lists the tools of a connected session, through all pages. opts may be
 // nil. The session stays the caller's to close. Load again when the server's
 // list has changed.
 //
-// It is an error if opts declares a tool that the server lacks, if the server
-// lists a name twice, or if it has more than 10,000 tools or pages.
+// Names and schemas are made acceptable to model APIs by [provider.FitName] and
+// [provider.FitSchema], so "files.read" becomes "files_read". If that name is not
+// its alone, it also gets a hash. Calls, and so hooks, have the fitted name.
+//
+// It is an error if opts declares a tool that the server lacks or gives two tools
+// one name, if the server lists a name twice, or if its list has more than 10,000
+// tools, as many pages, or 16 MiB.
+//
+// In the set's results, Output.Value is the *mcp.CallToolResult, and one with
+// IsError is also an error. When a call's context ends, the set tells the server
+// and returns; the protocol does not say whether the server then stops. A declared
+// write that an executor has sent first waits for its answer, for twice Grace.
 func Load(ctx context.Context, session *mcp.ClientSession, opts *Options) (*Set, error) {
-	if opts == nil {
-		opts = new(Options)
-	}
-	set, err := load(ctx, session, opts)
+	s, err := load(ctx, session, cmp.Or(opts, new(Options)))
 	if err != nil {
 		return nil, fmt.Errorf("mcpbatch: %w", err)
 	}
-	return set, nil
+	return Join(s)
 }
 
-func load(ctx context.Context, session *mcp.ClientSession, opts *Options) (*Set, error) {
-	server, err := newServer(session, opts)
-	if err != nil {
-		return nil, err
+func load(ctx context.Context, session *mcp.ClientSession, opts *Options) (*server, error) {
+	s := &server{session: session, declared: map[string]batch.Tool{}, ownNames: map[string]string{}}
+	switch {
+	case session == nil:
+		return nil, errors.New("the session is nil")
+	case opts.Limit < 0:
+		return nil, fmt.Errorf("the limit is negative: %d", opts.Limit)
+	case opts.Limit > 0:
+		s.turns = semaphore.NewWeighted(int64(opts.Limit))
 	}
 	tools, err := listTools(ctx, session)
 	if err != nil {
 		return nil, err
 	}
-	set := &Set{opts: batch.Options{Tools: make(map[string]batch.Tool, len(tools))}}
-	for _, tool := range tools {
-		name := opts.Prefix + tool.Name
-		if set.dispatchers[name] != nil {
-			return nil, fmt.Errorf("the server lists the tool %q twice", tool.Name)
-		}
-		schema := json.RawMessage(`{"type":"object"}`)
-		if tool.InputSchema != nil {
-			if schema, err = json.Marshal(tool.InputSchema); err != nil {
-				return nil, fmt.Errorf("the schema of %q: %w", tool.Name, err)
-			}
-		}
-		set.add(batch.Definition{Name: name, Description: tool.Description, Schema: schema}, server.dispatch)
-		set.opts.Tools[name] = opts.declare(tool)
+	if err := opts.check(tools); err != nil {
+		return nil, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(opts.Tools)) {
-		if set.dispatchers[opts.Prefix+name] == nil {
-			return nil, fmt.Errorf("the options declare %q, but the server has no such tool", name)
-		}
+	offers, err := opts.offers(tools)
+	if err != nil {
+		return nil, err
 	}
-	return set, nil
+	for _, o := range offers {
+		s.definitions = append(s.definitions, batch.Definition{Name: o.name, Description: o.tool.Description, Schema: schemaOf(o.tool)})
+		s.declared[o.name], s.ownNames[o.name] = opts.declare(o.tool), o.tool.Name
+	}
+	return s, nil
 }
 
+func (o *Options) check(tools []*mcp.Tool) error {
+	listed := map[string]bool{}
+	for _, tool := range tools {
+		if listed[tool.Name] {
+			return fmt.Errorf("the server lists the tool %q twice", tool.Name)
+		}
+		listed[tool.Name] = true
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.Tools)) {
+		if !listed[name] {
+			return fmt.Errorf("the options declare %q, but the server has no such tool", name)
+		}
+	}
+	return nil
+}
+
+// schemaOf takes a schema that is not an object for none, so that one bad tool
+// does not cost the others. The server checks the arguments anyway.
+func schemaOf(tool *mcp.Tool) json.RawMessage {
+	schema, err := provider.FitSchema([]byte(encode(tool.InputSchema)))
+	if err != nil {
+		schema, _ = provider.FitSchema(nil)
+	}
+	return schema
+}
+
+// declare returns nil for a tool whose effects are unknown, so that even calls
+// that are apart from files wait for it.
 func (o *Options) declare(tool *mcp.Tool) batch.Tool {
 	if declared, ok := o.Tools[tool.Name]; ok {
 		return declared
 	}
 	if o.Trusted && tool.Annotations != nil && tool.Annotations.ReadOnlyHint {
-		return readsAnything
+		return batch.ReadOnly(readsAnything)
 	}
 	return nil
 }
 
 func readsAnything(batch.Call) (batch.Access, error) {
 	return batch.Access{Kind: batch.KindRead, Search: true}, nil
-}
-
-// listTools pages by itself, because the SDK's iterator follows a cycle of cursors for ever.
-func listTools(ctx context.Context, session *mcp.ClientSession) ([]*mcp.Tool, error) {
-	if hello := session.InitializeResult(); hello != nil && hello.Capabilities != nil && hello.Capabilities.Tools == nil {
-		return nil, nil
-	}
-	var tools []*mcp.Tool
-	seen := map[string]bool{}
-	for cursor := ""; !seen[cursor]; {
-		seen[cursor] = true
-		page, err := session.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
-		if err != nil {
-			return nil, fmt.Errorf("listing the tools: %w", err)
-		}
-		if tools = append(tools, page.Tools...); max(len(tools), len(seen)) > maxTools {
-			return nil, fmt.Errorf("the server's list is over the limit of %d tools or pages", maxTools)
-		}
-		if cursor = page.NextCursor; cursor == "" {
-			return tools, nil
-		}
-	}
-	return nil, errors.New("the server's list of tools never ends: it repeats a cursor")
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -127,9 +128,12 @@ func TestEmptyPageAndMissingSchemaAreAccepted(t *testing.T) {
 		if page == 1 {
 			return &mcp.ListToolsResult{NextCursor: "more"}
 		}
-		return &mcp.ListToolsResult{Tools: []*mcp.Tool{{Name: "bare"}}}
+		return &mcp.ListToolsResult{Tools: []*mcp.Tool{{Name: "bare"}, nil, {Name: "odd", InputSchema: true}}}
 	}), mcpbatch.Options{})
-	assert.Equal(t, []batch.Definition{{Name: "bare", Schema: anyObject}}, set.Definitions())
+	require.Equal(t, []string{"bare", "odd"}, names(set))
+	for _, definition := range set.Definitions() {
+		assert.JSONEq(t, string(anyObject), string(definition.Schema))
+	}
 }
 
 func TestServerWithoutToolsIsAnEmptySet(t *testing.T) {
@@ -149,6 +153,9 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 			return &mcp.ListToolsResult{NextCursor: cursor, Tools: slices.Repeat([]*mcp.Tool{tool}, count)}
 		})
 	}
+	endless := listing(t, func(page int) *mcp.ListToolsResult {
+		return &mcp.ListToolsResult{NextCursor: strconv.Itoa(page), Tools: []*mcp.Tool{{Name: "a", Description: strings.Repeat("x", 1<<20)}}}
+	})
 	for want, c := range map[string]struct {
 		session *mcp.ClientSession
 		opts    mcpbatch.Options
@@ -159,9 +166,47 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 		"listing the tools": {closed, mcpbatch.Options{}},
 		"repeats a cursor":  {list("again", 0), mcpbatch.Options{}},
 		`"a" twice`:         {list("", 2), mcpbatch.Options{}},
+		"limit of 16 MiB":   {endless, mcpbatch.Options{}},
+		`both be named "x"`: {good, mcpbatch.Options{Rename: func(string) string { return "x" }}},
 		"limit of 10000":    {list("", 10_001), mcpbatch.Options{}},
 	} {
 		_, err := mcpbatch.Load(t.Context(), c.session, &c.opts)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestAChangedListIsLoadedAgain(t *testing.T) {
+	server, changed := fileServer(newFiles()), make(chan struct{}, 10)
+	near, far := mcp.NewInMemoryTransports()
+	serverSession, err := server.Connect(context.WithoutCancel(t.Context()), far, nil)
+	require.NoError(t, err)
+	defer serverSession.Close()
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "client"}, &mcp.ClientOptions{
+		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { changed <- struct{}{} },
+	}).Connect(t.Context(), near, nil)
+	require.NoError(t, err)
+	defer session.Close()
+	old := load(t, session, mcpbatch.Options{Trusted: true})
+
+	server.RemoveTools("Edit")
+	addTool(server, "Read", false, func(context.Context, string) (string, error) { return "it writes", nil })
+	addTool(server, "new.tool", true, func(context.Context, string) (string, error) { return "new", nil })
+	<-changed
+
+	results := executor(t, old, nil).Run(t.Context(), relaytest.Calls("Edit a 1", "new_tool"))
+	assert.ErrorContains(t, results[0].Err, `unknown tool "Edit"`)
+	assert.ErrorContains(t, results[1].Err, "no tool named")
+
+	fresh := load(t, session, mcpbatch.Options{Trusted: true})
+	assert.Equal(t, []string{"Read", "new_tool"}, names(fresh))
+	assert.Nil(t, fresh.Options().Tools["Read"], "it has lost its hint")
+	assert.True(t, fresh.Options().Tools["new_tool"].IsReadOnly())
+	assert.Equal(t, []string{"it writes", "new"}, texts(executor(t, fresh, nil).Run(t.Context(), relaytest.Calls("Read a", "new_tool"))))
+}
+
+func TestACallThatIsApartWaitsForAToolOfUnknownEffects(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		set := load(t, connect(t, fileServer(newFiles())), mcpbatch.Options{Tools: map[string]batch.Tool{"Read": batch.Apart(batch.KindRead)}})
+		assert.Equal(t, []string{"ok", "a=1"}, texts(executor(t, set, nil).Run(t.Context(), relaytest.Calls("Edit a 1", "Read a"))))
+	})
 }

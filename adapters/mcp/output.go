@@ -2,9 +2,9 @@ package mcpbatch
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -44,13 +44,10 @@ func outputOf(result *mcp.CallToolResult) (batch.Output, error) {
 			texts = append(texts, fmt.Sprintf("[left out: content of type %T]", content))
 		}
 	}
-	// A structured result repeats the content, images included, unless there is none.
-	if len(result.Content) == 0 && result.StructuredContent != nil {
-		structured, err := json.Marshal(result.StructuredContent)
-		if err != nil {
-			return output, fmt.Errorf("the structured result: %w", err)
+	if result.StructuredContent != nil {
+		if data := structuredText(result.StructuredContent, texts, output.Media); data != "" {
+			texts = append(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), data)
 		}
-		texts = append(texts, string(structured))
 	}
 	output.Text = strings.Join(texts, "\n")
 	if result.IsError {

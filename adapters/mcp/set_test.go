@@ -2,7 +2,6 @@ package mcpbatch_test
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"testing"
@@ -48,13 +47,6 @@ func TestServersAndLocalToolsShareOneOrder(t *testing.T) {
 	assert.Equal(t, []string{"new", "new", `there is no tool named "nope"`}, texts(results[1:]))
 }
 
-func TestClashesAreErrors(t *testing.T) {
-	_, err := mcpbatch.Join(openLocal(t), load(t, connect(t, fileServer(nil)), mcpbatch.Options{}))
-	require.ErrorContains(t, err, `sources 1 and 2 both have a tool named "Edit"`)
-	_, err = mcpbatch.Join(openLocal(t), openLocal(t))
-	require.ErrorContains(t, err, "two roots")
-}
-
 func TestArgumentsReachTheServerUnchanged(t *testing.T) {
 	server := newServer()
 	addTool(server, "echo", false, func(_ context.Context, arguments string) (string, error) { return arguments, nil })
@@ -76,7 +68,7 @@ func TestResultsBecomeTextAndMedia(t *testing.T) {
 		media  []batch.Media
 	}{
 		"empty":                {},
-		"text":                 {result: mcp.CallToolResult{Content: []mcp.Content{text("a"), text("b")}, StructuredContent: map[string]int{"n": 1}}, text: "a\nb"},
+		"text":                 {result: mcp.CallToolResult{Content: []mcp.Content{text("a"), text("b")}}, text: "a\nb"},
 		"structured":           {result: mcp.CallToolResult{StructuredContent: map[string]uint64{"n": 1<<63 + 1}}, text: `{"n":9223372036854775809}`},
 		"error":                {result: mcp.CallToolResult{Content: []mcp.Content{text("bad")}, IsError: true}, text: "bad"},
 		"error without a text": {result: mcp.CallToolResult{IsError: true}, text: "the tool failed and gave no reason"},
@@ -108,33 +100,4 @@ func TestResultsBecomeTextAndMedia(t *testing.T) {
 			assert.IsType(t, new(mcp.CallToolResult), output.Value)
 		})
 	}
-}
-
-// guarded is a source with a Before hook, and a root if it is given one.
-type guarded struct {
-	*mcpbatch.Set
-	root string
-}
-
-func (g guarded) Options() *batch.Options {
-	opts := g.Set.Options()
-	opts.Root, opts.Before = g.root, func(context.Context, *batch.Call) error { return errors.New("denied") }
-	return opts
-}
-
-func TestJoinDropsNoHookOfASource(t *testing.T) {
-	local := openLocal(t)
-	remote := func(prefix string) *mcpbatch.Set {
-		return load(t, connect(t, fileServer(nil)), mcpbatch.Options{Prefix: prefix})
-	}
-	for _, root := range []string{"", local.Options().Root} {
-		for _, sources := range [][]mcpbatch.Source{{local, guarded{remote("a_"), root}}, {guarded{remote("a_"), root}, local}} {
-			set, err := mcpbatch.Join(sources...)
-			require.NoError(t, err)
-			assert.NotNil(t, set.Options().Before)
-			assert.Equal(t, local.Options().Root, set.Options().Root)
-		}
-	}
-	_, err := mcpbatch.Join(guarded{Set: remote("a_")}, guarded{Set: remote("b_")})
-	assert.ErrorContains(t, err, "two sources set Options.Before")
 }

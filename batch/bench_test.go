@@ -1,6 +1,7 @@
 package batch_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"testing"
@@ -64,5 +65,38 @@ func BenchmarkScale(b *testing.B) {
 				b.ReportMetric(float64(spent[1])/float64(spent[0]), "10k/1k")
 			})
 		}
+	}
+}
+
+// BenchmarkJournal reports the cost of a batch with a journal in memory, as a ratio to one without.
+func BenchmarkJournal(b *testing.B) {
+	for _, size := range []int{8, 1_000, 10_000} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			exec, err := batch.New(noop, &batch.Options{Root: b.TempDir()})
+			require.NoError(b, err)
+			var calls []batch.Call
+			for i := range size {
+				calls = append(calls, [2]func(id, path string) batch.Call{read, edit}[i%2](fmt.Sprint("call_", i), fmt.Sprintf("src/f%d", i)))
+			}
+			var journal bytes.Buffer
+			var spent [2]time.Duration
+			for b.Loop() {
+				for which := range spent {
+					began := time.Now()
+					run := exec.Begin(b.Context())
+					if which == 1 {
+						journal.Reset()
+						run.Journal(&journal)
+					}
+					for _, call := range calls {
+						run.Add(call)
+					}
+					run.Finish(nil)
+					spent[which] += time.Since(began)
+				}
+			}
+			b.ReportMetric(float64(spent[1])/float64(b.N*size), "ns/call")
+			b.ReportMetric(float64(spent[1])/float64(spent[0]), "journal/none")
+		})
 	}
 }

@@ -210,6 +210,9 @@ func (x *execution) conclude(f *frame, result Result) {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if b.journal.Load() != nil && b.ctx.Err() != nil {
+		b.sweepLocked() // or a crash after this result would let a resumed batch run the canceled calls
+	}
 	if x.state == running {
 		x.state, x.result, x.views = returned, result, views
 		b.journal.Load().noteResult(x.record, known)

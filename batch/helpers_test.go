@@ -128,10 +128,12 @@ func statuses(results []batch.Result) []string {
 	return names
 }
 
-func denying(id string) func(context.Context, *batch.Call) error {
+func denying(id string) func(context.Context, *batch.Call) error { return answering(id, errDenied) }
+
+func answering(id string, err error) func(context.Context, *batch.Call) error {
 	return func(_ context.Context, call *batch.Call) error {
 		if call.ID == id {
-			return errDenied
+			return err
 		}
 		return nil
 	}

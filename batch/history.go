@@ -31,7 +31,10 @@ type callHistory struct {
 
 func readHistory(journal io.Reader, limit int) (*history, error) {
 	h := new(history)
-	lines := bufio.NewReader(io.LimitReader(journal, int64(limit)+1))
+	lines := bufio.NewReader(io.LimitReader(journal, max(int64(limit)+1, int64(limit))))
+	if mark, _ := lines.Peek(len(byteOrderMark)); string(mark) == byteOrderMark {
+		h.size, _ = lines.Discard(len(mark))
+	}
 	begun := false
 	for number := 1; ; number++ {
 		// What is not a journal is refused before all of it is read.
@@ -62,7 +65,10 @@ func readHistory(journal io.Reader, limit int) (*history, error) {
 	}
 }
 
-const entryPrefix = `{"`
+const (
+	entryPrefix   = `{"`
+	byteOrderMark = "\uFEFF"
+)
 
 func couldBeEntry(head []byte) bool {
 	start, _, _ := strings.Cut(string(head), tornMark[:1])

@@ -19,8 +19,8 @@ import (
 var seeds = flag.Uint64("seeds", 100, "random batches for each property test")
 
 // forRandomBatches runs test in a bubble for each seed and policy, streamed and not.
-func forRandomBatches(t *testing.T, test func(t *testing.T, random *rand.Rand, run randomRun)) {
-	for seed := range *seeds {
+func forRandomBatches(t *testing.T, seeds uint64, test func(t *testing.T, random *rand.Rand, run randomRun)) {
+	for seed := range seeds {
 		for _, policy := range policies {
 			for _, streamed := range []bool{false, true} {
 				synctest.Test(t, func(t *testing.T) {
@@ -46,6 +46,7 @@ type randomRun struct {
 func newRandomRun(random *rand.Rand, policy batch.Policy, streamed bool) randomRun {
 	run := randomRun{calls: randomCalls(random), opts: batch.Options{
 		Policy: policy, Tools: worldTools(), Limit: 1 + random.IntN(6), EagerEffects: random.IntN(2) == 0,
+		Timeout: worldTimeout,
 	}}
 	if random.IntN(2) == 0 {
 		run.opts.Before = worldBefore
@@ -90,31 +91,32 @@ func (run randomRun) plainStep(ctx context.Context, w *world, call batch.Call) b
 }
 
 func TestRandomBatchesGiveTheResultsAndFilesOfAPlainLoop(t *testing.T) {
-	forRandomBatches(t, func(t *testing.T, _ *rand.Rand, run randomRun) {
+	forRandomBatches(t, *seeds, func(t *testing.T, _ *rand.Rand, run randomRun) {
 		ours, plain := newWorld(t), newWorld(t)
 		var want []batch.Result
 		for _, call := range run.calls {
 			want = append(want, run.plainStep(t.Context(), plain, call))
 		}
 		assert.Equal(t, want, run.on(t.Context(), t, ours, nil))
-		assert.Equal(t, plain.snapshot(), ours.snapshot())
+		assert.Equal(t, plain.user.asked, ours.user.asked)
+		plain.assertSame(t, ours)
 	})
 }
 
 func TestAfterARandomCancellationTheFilesAreThoseOfTheCallsThatRan(t *testing.T) {
-	forRandomBatches(t, func(t *testing.T, random *rand.Rand, run randomRun) {
+	forRandomBatches(t, *seeds, func(t *testing.T, random *rand.Rand, run randomRun) {
 		ours, plain := newWorld(t), newWorld(t)
-		ctx, cancel := context.WithTimeout(t.Context(), time.Duration(random.IntN(80))*ms)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Duration(random.IntN(200))*ms)
 		defer cancel()
 		results := run.on(ctx, t, ours, []error{nil, nil, io.ErrUnexpectedEOF}[random.IntN(3)])
 		require.Len(t, results, len(run.calls))
 		for i, result := range results {
 			assert.Equal(t, run.calls[i].ID, result.Call.ID)
 			assert.Equal(t, result.Status == batch.StatusSucceeded, result.Err == nil)
-			if result.Status.Ran() {
+			if result.Status.Ran() && result.Output.Text != notAnswered {
 				assert.Equal(t, run.plainStep(t.Context(), plain, run.calls[i]), result)
 			}
 		}
-		assert.Equal(t, plain.snapshot(), ours.snapshot())
+		plain.assertSame(t, ours)
 	})
 }

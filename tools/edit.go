@@ -57,7 +57,7 @@ func editFile(ctx context.Context, args editArgs, files Files) (textedit.Edited,
 		return textedit.Edited{}, err
 	}
 	// The match is all that Edit relies on, so a foreign change elsewhere does not stop it.
-	info, err := old.Replace(ctx, done.Content)
+	info, err := old.Replace(done.Content)
 	if err == nil {
 		files.noteEdit(place, old, raw, done.Content, info)
 	}

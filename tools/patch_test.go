@@ -1,12 +1,15 @@
 package tools_test
 
 import (
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -174,4 +177,37 @@ func TestDeclarePatchNamesEveryFile(t *testing.T) {
 	}
 	_, err := tools.DeclarePatch(callOf("apply_patch", "input", "a", "Input", "b"))
 	assert.Error(t, err)
+}
+
+// BenchmarkPatch changes a line in each of some files with one patch, in turn
+// with a batch of Edits that does the same. It reports medians.
+func BenchmarkPatch(b *testing.B) {
+	for _, c := range []struct{ files, size int }{{1, 4 << 10}, {1, 100 << 10}, {1, 10 << 20}, {20, 4 << 10}, {200, 4 << 10}} {
+		b.Run(fmt.Sprintf("%dx%dKiB", c.files, c.size>>10), func(b *testing.B) {
+			const line = "\tif err := step(ctx, \"name\"); err != nil { // why\n"
+			files := tree{}
+			var sections []string
+			var edits []batch.Call
+			for i := range c.files {
+				name := fmt.Sprintf("src/pkg/file%d.go", i)
+				files[name] = strings.Repeat(line, c.size/len(line)) + "ping\n"
+				sections = append(sections, "*** Update File: "+name, "@@", " "+line+"-ping", "+pong")
+				edits = append(edits, editOf(name, "pong", "ping"))
+			}
+			w := newWorkspace(b, files, patching)
+			var times [2][]time.Duration
+			for b.Loop() {
+				for i, calls := range [][]batch.Call{{patchOf(sections...)}, edits} {
+					start := time.Now()
+					results := w.exec.Run(b.Context(), calls)
+					times[i] = append(times[i], time.Since(start))
+					require.NoError(b, results[len(results)-1].Err)
+				}
+			}
+			median := func(i int) float64 { return slices.Sorted(slices.Values(times[i]))[len(times[i])/2].Seconds() * 1e6 }
+			b.ReportMetric(0, "ns/op") // it would be the sum of both
+			b.ReportMetric(median(0), "µs")
+			b.ReportMetric(median(0)/median(1), "x-Edit")
+		})
+	}
 }

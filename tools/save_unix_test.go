@@ -12,7 +12,9 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -88,6 +90,102 @@ func TestNoEditIsLostAcrossAHardLinkIntoAnotherRoot(t *testing.T) {
 	agents.Go(func() { countUp(two, "f", "b", rounds) })
 	agents.Wait()
 	assert.Equal(t, fmt.Sprintf("a=%d;\nuntouched\nb=%[1]d;\n", rounds), one.get("f"))
+}
+
+func TestPatchesOfTheSameFilesInOppositeOrdersLoseNothing(t *testing.T) {
+	rounds := 30 * *saveScale
+	if role := childRole(); role != nil {
+		w := workspaceAt(t, role[0], patching)
+		for i := range rounds {
+			hunk := fmt.Sprintf("\n-%s=%d\n+%[1]s=%[3]d", role[1], i, i+1)
+			w.succeeds(patchOf("*** Update File: "+role[1]+hunk, "*** Update File: "+role[2]+hunk))
+		}
+		return
+	}
+	w := newWorkspace(t, tree{"a": "a=0\nb=0\n", "b": "a=0\nb=0\n"}, nil)
+	var children sync.WaitGroup
+	for first, second := range map[string]string{"a": "b", "b": "a"} {
+		children.Go(func() {
+			out, err := asChild(t, w.dir, first, second).CombinedOutput()
+			assert.NoError(t, err, "%s", out)
+		})
+	}
+	children.Wait()
+	want := fmt.Sprintf("a=%d\nb=%[1]d\n", rounds)
+	assert.Equal(t, tree{"a": want, "b": want}, w.files())
+}
+
+func TestAStoppedProcessHoldsUpOnlyTheFileThatItLocked(t *testing.T) {
+	if role := childRole(); role != nil {
+		f, err := os.Open(role[0])
+		require.NoError(t, err)
+		defer f.Close()
+		require.NoError(t, syscall.Flock(int(f.Fd()), syscall.LOCK_EX))
+		fmt.Println()
+		require.NoError(t, syscall.Kill(os.Getpid(), syscall.SIGSTOP))
+		time.Sleep(time.Minute) // the signal may be handled by another thread
+		return
+	}
+	w := newWorkspace(t, tree{"f": "old", "other": "old"}, nil)
+	child := asChild(t, w.path("f"))
+	out, err := child.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, child.Start())
+	defer func() { _ = child.Process.Kill() }()
+	_, _ = out.Read(make([]byte, 1))
+	w.succeeds(editOf("other", "old", "new"))
+	w.succeeds(readOf("f"))
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	require.ErrorIs(t, w.exec.Run(ctx, []batch.Call{editOf("f", "old", "lost")})[0].Err, context.DeadlineExceeded)
+	require.NoError(t, child.Process.Kill())
+	_ = child.Wait()
+	w.succeeds(editOf("f", "old", "new"))
+}
+
+// besideEdits runs commands while another agent edits f, and returns the number of edits.
+func besideEdits(t *testing.T, w *workspace, rounds int, command func(round int) string) (edits int) {
+	var editor sync.WaitGroup
+	defer editor.Wait()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	other := w.agent(func(*batch.Options) {})
+	var failure error
+	editor.Go(func() {
+		for failure == nil && ctx.Err() == nil {
+			failure = other.do(editOf("f", fmt.Sprintf("a=%d;", edits), fmt.Sprintf("a=%d;", edits+1))).Err
+			edits++
+		}
+	})
+	for round := range rounds {
+		start := time.Now()
+		err := w.do(callOf("Bash", "command", command(round))).Err
+		if time.Since(start) > time.Second {
+			t.Skip("the machine is so busy that a command outlasted its lock")
+		}
+		require.NoError(t, err)
+	}
+	stop()
+	editor.Wait()
+	require.NoError(t, failure)
+	t.Logf("%d commands beside %d edits", rounds, edits)
+	return edits
+}
+
+func TestSedBesideAnEditLosesNothing(t *testing.T) {
+	w := newWorkspace(t, tree{"f": "a=0;\nb=0;\n"}, &tools.Options{Bash: true})
+	rounds := 15 * *saveScale
+	edits := besideEdits(t, w, rounds, func(i int) string { return fmt.Sprintf("sed -i.bak 's/b=%d;/b=%d;/' f", i, i+1) })
+	assert.Equal(t, fmt.Sprintf("a=%d;\nb=%d;\n", edits, rounds), w.get("f"))
+}
+
+func TestGitBesideAnEditStagesNoTemporaryFile(t *testing.T) {
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip(err)
+	}
+	w := newWorkspace(t, tree{"f": "a=0;\n"}, &tools.Options{Bash: true})
+	w.succeeds(callOf("Bash", "command", "git init -q"))
+	besideEdits(t, w, 15**saveScale, func(int) string { return `git add -A && test "$(git ls-files)" = f` })
 }
 
 func TestOfTwoProcessesThatCreateAFileOneIsRefused(t *testing.T) {
@@ -185,6 +283,8 @@ func TestWhatKilledSavesLeaveIsClearedAway(t *testing.T) {
 		_ = child.Wait()
 		left += len(w.files()) - 2
 		w.put(".toolbatch-LEFT.tmp", content) // as if the kill had hit that moment
+		assert.NotContains(t, w.succeeds(callOf("Glob", "pattern", "**")), "toolbatch")
+		assert.NotContains(t, w.succeeds(callOf("Grep", "pattern", "some text")), "toolbatch")
 		w.succeeds(editOf("other", "old", "new"))
 		for name, content := range w.files() {
 			// An empty draft is kept for a minute, as its process may be about to lock it.

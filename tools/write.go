@@ -74,7 +74,7 @@ func writeFile(ctx context.Context, files Files, data []byte) (verb string, err 
 	if data, err = textedit.Rewrite(raw, data); err != nil {
 		return "", err
 	}
-	info, err := old.Replace(ctx, data)
+	info, err := old.Replace(data)
 	if err == nil {
 		files.noteWrite(place, data, info)
 	}

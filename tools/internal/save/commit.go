@@ -57,7 +57,7 @@ func Create(ctx context.Context, root *os.Root, name string, data []byte) (fs.Fi
 
 // Replace gives a file from [Open] new content, or leaves it as it was. It returns
 // the new state. Afterwards the file is good only for Close.
-func (f *File) Replace(_ context.Context, data []byte) (fs.FileInfo, error) {
+func (f *File) Replace(data []byte) (fs.FileInfo, error) {
 	return commitOne(Change{Target: f.target, Old: f, Data: data})
 }
 

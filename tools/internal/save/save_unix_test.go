@@ -194,7 +194,7 @@ func TestAWaiterGetsTheFileThatTookTheName(t *testing.T) {
 		early, err := open(Target{d.root, "f"}, os.O_RDWR)
 		require.NoError(t, err)
 		defer early.Close()
-		_, err = holder.Replace(t.Context(), []byte("new"))
+		_, err = holder.Replace([]byte("new"))
 		require.NoError(t, err)
 		holder.Close()
 		assert.ErrorIs(t, early.tryLock(exclusive), errBusy)
@@ -281,7 +281,7 @@ func TestASaveSweepsOnlyWhatNobodyNeeds(t *testing.T) {
 	clear(sweeps.next)
 	f := d.open("f")
 	defer f.Close()
-	_, err = f.Replace(t.Context(), []byte("new"))
+	_, err = f.Replace([]byte("new"))
 	require.NoError(t, err)
 	assert.Equal(t, want, d.files())
 }

@@ -5,10 +5,12 @@ package textedit
 import (
 	"errors"
 	"fmt"
+
+	"github.com/toolbatch/toolbatch/tools/internal/save"
 )
 
 // MaxBytes bounds a file before and after a change, which holds both in memory.
-const MaxBytes = 256 << 20
+const MaxBytes = save.MaxBytes
 
 var errGarbled = errors.New("the file is not UTF-8 (it may be Latin-1), so new non-ASCII characters would be garbled; " +
 	"write them in ASCII, as escapes if the language has any, or convert the file to UTF-8 first")

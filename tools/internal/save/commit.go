@@ -84,9 +84,8 @@ type step interface {
 // Commit makes all of the changes or none, and returns the new state of each file
 // that was not removed. Its error is an [*Error].
 //
-// All new content is on disk before the first file changes. A process that is
-// killed in the moment after that leaves each file whole, either old or new.
-// Files are created first and removed last, so a file that moves is never missing.
+// All drafts are written before the first file changes. A process that is killed
+// in the moment after that leaves each file either old or new.
 func Commit(changes []Change) ([]fs.FileInfo, error) {
 	steps, order := make([]step, len(changes)), make([]int, len(changes))
 	for i, change := range changes {
@@ -96,7 +95,7 @@ func Commit(changes []Change) ([]fs.FileInfo, error) {
 			return nil, &Error{i, err}
 		}
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(changes[a].rank(), changes[b].rank()) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(rank(steps[a]), rank(steps[b])) })
 	infos := make([]fs.FileInfo, len(changes))
 	for done, i := range order {
 		info, err := steps[i].commit()
@@ -133,12 +132,18 @@ func (c Change) step() step {
 	return &replacement{Change: c}
 }
 
-func (c Change) rank() int {
-	switch {
-	case c.Remove:
-		return 2
-	case c.Old == nil:
+// rank orders the commits. A file that moves is created before it is removed, so
+// that it is never missing. An overwrite may yet find the disk full, so it comes
+// before the renames, which could not be undone without room.
+func rank(s step) int {
+	switch s := s.(type) {
+	case *creation:
 		return 0
+	case *replacement:
+		if s.draft == nil {
+			return 1
+		}
+		return 2
 	}
-	return 1
+	return 3
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -124,6 +125,7 @@ func (b *Batch) newRecords(calls []Call) []record {
 }
 
 func (b *Batch) addLocked(records []record) {
+	b.calls = slices.Grow(b.calls, len(records))
 	for i := range records {
 		r := &records[i]
 		r.index, b.calls = len(b.calls), append(b.calls, r)

@@ -73,8 +73,8 @@ func newDeclaration(a Access) declaration {
 		a.Kind = KindWrite
 	}
 	d := declaration{Access: a, order: a.Kind, known: true}
-	// Copies, since the slices may be part of Value, which the tool is free to change.
-	d.Reads, d.Writes, d.Resources = nonEmpty(a.Reads), nonEmpty(a.Writes), slices.Clone(a.Resources)
+	d.Reads, d.Writes = nonEmpty(a.Reads), nonEmpty(a.Writes)
+	d.Resources = slices.Clone(a.Resources) // they may be part of Value, which the tool is free to change
 	if a.Why != "" && a.Kind.bounded() && !a.Apart {
 		d.order = KindBarrier
 	}
@@ -96,6 +96,9 @@ func (d *declaration) demote(why string) {
 func (d *declaration) fences() bool { return !d.order.bounded() && !d.ReadOnly }
 
 func nonEmpty(names []string) []string {
+	if len(names) > 0 && !slices.Contains(names, "") {
+		return names
+	}
 	var kept []string
 	for _, name := range names {
 		if name != "" {

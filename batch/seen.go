@@ -67,17 +67,20 @@ func (b *Batch) markSeen() {
 	}
 	for _, r := range calls {
 		r.commitViews()
-		if b.seen != &b.exec.seen {
-			continue
+		if b.seen == &b.exec.seen {
+			tellSeen(r.onSeen, &r.result)
 		}
-		for _, seen := range r.onSeen {
-			err := contain(func() error {
-				seen(r.result)
-				return nil
-			})
-			if err != nil {
-				slog.Error("batch: a function of OnSeen did not return", "error", err)
-			}
+	}
+}
+
+func tellSeen(onSeen []func(Result), result *Result) {
+	for _, seen := range onSeen {
+		err := contain(func() error {
+			seen(*result)
+			return nil
+		})
+		if err != nil {
+			slog.Error("batch: a function of OnSeen did not return", "error", err)
 		}
 	}
 }

@@ -56,7 +56,7 @@ func TestANearMissIsNamedAndQuoted(t *testing.T) {
 		{"café noir", "cafe\u0301 noir", "only in Unicode normalization: it has \"é\" (U+00E9) where you sent \"e\u0301\" (U+0065 U+0301)"},
 		{"\u1112\u1161\u11ab", "한", "only in Unicode normalization"},
 		{"“Quoted” — Text", `"quoted" - text`, "only in quotation marks and dashes and letter case"},
-		{"return receive(message)", "return recieve(message)", "spelled or worded differently, at line 41"},
+		{"return receive(message)", "return recevie(message)", "spelled or worded differently, at line 41"},
 		{"the colour", "the color", "spelled or worded differently, at line 41"},
 		{"first line here\nsecond line\nthe third one", "first line here\nthe third one", "spelled or worded differently"},
 	} {
@@ -178,7 +178,7 @@ func TestAHunkThatDoesNotFitSaysWhy(t *testing.T) {
 	}{
 		{"a\nb\n", []string{"-b", "-a"}, "hunk 2 was not found; it fits at line 1, which an earlier hunk has passed"},
 		{"a\nlong line\n", []string{"-long"}, "only part of a line, and must have all of it. From line 2 the file has:\nlong line"},
-		{"a\nreturn receive(x)\n", []string{"-return recieve(x)"}, "differently, at line 2. From line 2 the file has:\nreturn receive(x)"},
+		{"a\nreturn receive(x)\n", []string{"-return recevie(x)"}, "differently, at line 2. From line 2 the file has:\nreturn receive(x)"},
 		{"a\n\nb\n", []string{" a|-b"}, "only in white space"},
 		{"x\nx\n", []string{"@@ nowhere|-x"}, "fits at line 1 and further down"},
 		{"def first():\n", []string{"@@ def frist():|+x"}, "its @@ line was not found"},

@@ -75,7 +75,7 @@ func bashAccess(args bashArgs) (batch.Access, error) {
 	}
 	access, err := shell.Tool("command")(batch.Call{Args: known})
 	if access.Kind == batch.KindRead && process.LocksIndex(args.Command) {
-		access.Kind, access.Why = batch.KindBarrier, "a git that is not found through PATH may lock the index"
+		access.Kind, access.Why = batch.KindBarrier, "this git may lock the index"
 	}
 	return access, err
 }

@@ -131,6 +131,7 @@ func TestOnlyReadOnlyCommandsAreReads(t *testing.T) {
 	}
 	for why, call := range map[string]batch.Call{
 		"touch": bashOf("touch f"), "run_in_background": bashOf("ls", "run_in_background", true), "index": bashOf("/usr/bin/git diff"),
+		"lock": bashOf("git diff --submodule=diff"),
 	} {
 		access := w.exec.Plan(t.Context(), []batch.Call{call})[0].Access
 		assert.Equal(t, batch.KindBarrier, access.Kind)

@@ -39,7 +39,9 @@ func harmlessSetting(name, value string) bool {
 	switch name {
 	case "PAGER", "GIT_PAGER", "GH_PAGER":
 		return value == "" || value == "cat"
-	case "COLUMNS", "LINES", "GIT_OPTIONAL_LOCKS", "GIT_TERMINAL_PROMPT", "CGO_ENABLED":
+	case "GIT_OPTIONAL_LOCKS":
+		return value == "0"
+	case "COLUMNS", "LINES", "GIT_TERMINAL_PROMPT", "CGO_ENABLED":
 		return madeOf(value, digits)
 	case "LANG", "LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_MESSAGES", "LC_NUMERIC", "LC_TIME":
 		// In some other encodings a backslash can be half of a character.

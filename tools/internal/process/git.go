@@ -49,11 +49,12 @@ func mayLockIndex(line string) bool {
 	return strings.Contains(line, "git") && (strings.Contains(line, "diff") || strings.Contains(line, "describe"))
 }
 
-var avoidsPath = regexp.MustCompile(`bin/git|command +-p|sh +(-\w+ +)*(-\w*l|--login)`)
+var avoidsWrapper = regexp.MustCompile(`bin/git|submodule=diff|command +-p|sh +(-\w+ +)*(-\w*l|--login)`)
 
 // LocksIndex reports whether a command may take git's index.lock even as
-// [Command.ReadOnly], because it does not look for git on the PATH it is given.
-func LocksIndex(line string) bool { return mayLockIndex(line) && avoidsPath.MatchString(line) }
+// [Command.ReadOnly], because it runs a git that is not looked up on the PATH
+// which it is given. Git runs one such for the diff of a submodule.
+func LocksIndex(line string) bool { return mayLockIndex(line) && avoidsWrapper.MatchString(line) }
 
 // spareIndex puts the wrapper in a new folder, and that at the front of the PATH
 // of env. So it also serves a git that xargs, find or timeout runs.

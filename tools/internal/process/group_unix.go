@@ -27,7 +27,7 @@ type groups struct {
 func newGroups(shell string) *groups {
 	gs := &groups{shell: shell}
 	gs.marks.choose()
-	gs.watchdog.args = []string{shell, gs.marks.pattern()}
+	gs.watchdog.shell, gs.watchdog.marks = shell, gs.marks.pattern()
 	return gs
 }
 

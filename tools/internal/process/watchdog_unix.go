@@ -13,21 +13,22 @@ import (
 
 // watchdogScript reads lists of process groups until the pipe closes, which the
 // system sees to however the host dies. It then ends those of the last list, and
-// the processes whose limits match $1.
+// the processes whose limits match $MARKS.
 const watchdogScript = `trap '' HUP INT TERM
 while read -r line; do groups=$line; done
-marked() { [ "$1" ] && grep -ls "$1" /proc/[0-9]*/limits | cut -d/ -f3; }
-pids=$(marked "$1")
+marked() { [ "$MARKS" ] && grep -ls "$MARKS" /proc/[0-9]*/limits | cut -d/ -f3; }
+pids=$(marked)
 [ "$pids$groups" ] || exit
 kill -s TERM -- ${pids:-$groups}
 kill -s CONT -- ${pids:-$groups}
 sleep 1
-kill -s KILL -- $groups $(marked "$1")`
+kill -s KILL -- $groups $(marked)`
 
 // A watchdog is a shell that ends the commands if the host dies. It starts with
-// the first command, and again with the next one if something has killed it.
+// the first command, and again if something has killed it, as soon as a command
+// starts or ends.
 type watchdog struct {
-	args []string // the shell, and $1
+	shell, marks string
 
 	mu     sync.Mutex // guards the rest
 	groups []int
@@ -39,12 +40,18 @@ func (w *watchdog) watch(group int) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.groups = append(w.groups, group)
+	return w.updateLocked()
+}
+
+func (w *watchdog) updateLocked() error {
 	if w.cmd != nil && w.sendLocked() == nil {
 		return nil
 	}
 	w.stopLocked()
-	cmd := exec.Command(w.args[0], "-c", watchdogScript, "toolbatch-watchdog", w.args[1])
-	cmd.Args[0], cmd.Dir, cmd.Env = "sh", "/", []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
+	// In the arguments, the script would match a command's "pgrep -f sleep".
+	cmd := exec.Command(w.shell, "-c", `eval "$SCRIPT"`, "toolbatch-watchdog")
+	cmd.Args[0], cmd.Dir = "sh", "/"
+	cmd.Env = []string{"SCRIPT=" + watchdogScript, "MARKS=" + w.marks, "PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
 	input, err := startSession(cmd)
 	if err != nil {
 		return err
@@ -59,9 +66,7 @@ func (w *watchdog) forget(group int) {
 	if i := slices.Index(w.groups, group); i >= 0 {
 		w.groups = slices.Delete(w.groups, i, i+1)
 	}
-	if w.cmd != nil && w.sendLocked() != nil {
-		w.stopLocked()
-	}
+	_ = w.updateLocked() // the next command tries again, and reports a failure
 }
 
 func (w *watchdog) sendLocked() error {

@@ -31,11 +31,15 @@ func (re *Regexp) match(line []byte, stopped *atomic.Bool) bool {
 
 // matches returns where each match in data starts and ends, as regexp's FindAll does.
 func (re *Regexp) matches(data []byte, stopped *atomic.Bool) iter.Seq2[int, int] {
-	if marked := re.formFor(data); marked != nil {
-		return marked.unmarkedMatches(data, stopped)
-	}
 	return func(yield func(start, end int) bool) {
 		scan, lastEnd := re.filter.Scan(data), -1
+		if re.multiline && re.marked != nil && scan.Earliest(0) < 0 {
+			return // which is quicker to learn than whether the text needs marks
+		}
+		if marked := re.formFor(data); marked != nil {
+			marked.unmarkedMatches(data, stopped)(yield)
+			return
+		}
 		for from := 0; from <= len(data) && !stopped.Load(); {
 			if re.multiline {
 				earliest := scan.Earliest(from)

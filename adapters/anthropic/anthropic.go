@@ -25,6 +25,7 @@
 package anthropicbatch
 
 import (
+	"errors"
 	"iter"
 	"regexp"
 
@@ -98,7 +99,9 @@ func Stream(b *batch.Batch, stream *ssestream.Stream[anthropic.MessageStreamEven
 func consume(b *batch.Batch, events iter.Seq2[event, error], onEvent func(event) error) (Turn, error) {
 	a := &assembler{response: provider.NewResponse(b, dialect), message: new(anthropic.Message)}
 	results, err := provider.Consume(a.response, a, events, onEvent)
-	a.close()
+	if !errors.Is(err, provider.ErrTooLarge) { // the SDK would copy the text several times
+		a.close()
+	}
 	return a.turn(results, err), err
 }
 

@@ -18,8 +18,11 @@ type blockParam = anthropic.ContentBlockParamUnion
 
 func (a *assembler) turn(results []batch.Result, err error) Turn {
 	turn := Turn{Response: a.message, Results: results, Paused: a.response.Paused()}
+	if errors.Is(err, ErrAborted) || errors.Is(err, provider.ErrTooLarge) {
+		return turn
+	}
 	content := a.replay(err == nil || turn.Paused)
-	if len(content) == 0 || errors.Is(err, ErrAborted) {
+	if len(content) == 0 {
 		return turn
 	}
 	turn.Outputs = a.outputs(results)

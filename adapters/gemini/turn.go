@@ -1,6 +1,7 @@
 package geminibatch
 
 import (
+	"errors"
 	"strings"
 
 	"google.golang.org/genai"
@@ -10,6 +11,9 @@ import (
 )
 
 func (a *assembler) turn(results []batch.Result, err error) (Turn, error) {
+	if errors.Is(err, provider.ErrTooLarge) {
+		return Turn{Response: &a.whole, Results: results}, err
+	}
 	turn := Turn{Response: &a.whole, Results: results, Paused: a.response.Paused()}
 	turn.More = len(results) > 0 && !turn.Paused
 	var parts []*genai.Part

@@ -3,6 +3,7 @@ package openaibatch
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 
 	"github.com/openai/openai-go/v3"
 
@@ -13,6 +14,9 @@ import (
 type chatMessage = openai.ChatCompletionMessageParamUnion
 
 func (a *chatAssembler) turn(results []batch.Result, err error) (ChatTurn, error) {
+	if errors.Is(err, provider.ErrTooLarge) {
+		return ChatTurn{Response: &a.completion, Results: results}, err
+	}
 	message := openai.ChatCompletionMessage{Role: "assistant", Content: a.content.text.String(), Refusal: a.refusal.String()}
 	var assistant openai.ChatCompletionAssistantMessageParam
 	for _, call := range a.calls {

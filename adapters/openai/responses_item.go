@@ -25,7 +25,7 @@ func isCall(kind string) bool {
 func (a *assembler) add(o *outputItem) *item {
 	it := &item{id: o.ID, wireID: o.CallID, kind: o.Type}
 	a.items = append(a.items, it)
-	a.response.Keep(provider.ItemBytes + len(o.RawJSON()))
+	a.response.Keep(provider.ItemBytes + len(o.ID) + len(o.CallID) + len(o.Type) + len(o.Namespace))
 	a.response.Continued()
 	if isCall(o.Type) && a.offer.covers(o) {
 		call := a.response.Open(o.CallID, cmp.Or(nativeTools[o.Type], o.Name))
@@ -55,7 +55,9 @@ func (a *assembler) finish(it *item, o *outputItem) {
 	switch it.kind {
 	case functionItem, customItem:
 		call.Name, call.Namespace = cmp.Or(o.Name, call.Name), cmp.Or(o.Namespace, call.Namespace)
-		call.Write(cmp.Or(o.Input, o.Arguments.OfString, rawArguments(o)))
+		arguments := cmp.Or(o.Input, o.Arguments.OfString, rawArguments(o))
+		call.Write(arguments)
+		a.response.Keep(len(it.raw) - len(arguments))
 	default:
 		a.translate(it)
 	}

@@ -2,7 +2,9 @@ package openaibatch
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
+	"strings"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/packages/param"
@@ -15,6 +17,9 @@ import (
 type inputItem = responses.ResponseInputItemUnionParam
 
 func (a *assembler) turn(results []batch.Result, err error) (Turn, error) {
+	if errors.Is(err, provider.ErrTooLarge) {
+		return Turn{Response: &a.last, Results: results}, err
+	}
 	var replay []inputItem
 	keep := 0 // the API refuses reasoning that no item follows
 	for _, it := range a.items {
@@ -50,7 +55,7 @@ func (it *item) answered() bool {
 func (it *item) replayRaw() inputItem {
 	var fields map[string]json.RawMessage
 	renamed := len(it.calls) > 0 && it.calls[0].ID != it.wireID
-	if json.Unmarshal([]byte(it.raw), &fields) != nil || fields["created_by"] == nil && !renamed {
+	if !renamed && !strings.Contains(it.raw, `"created_by"`) || json.Unmarshal([]byte(it.raw), &fields) != nil {
 		return param.Override[inputItem](json.RawMessage(it.raw))
 	}
 	delete(fields, "created_by")

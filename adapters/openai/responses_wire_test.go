@@ -20,7 +20,7 @@ import (
 )
 
 var api = pt.API{
-	Folder: "openai-responses", Frames: frames, Body: body, Parse: parse, Next: next, Resume: resume,
+	Folder: "openai-responses", KeepsNoDeltas: true, Frames: frames, Body: body, Parse: parse, Next: next, Resume: resume,
 	Stream: func(ctx context.Context, e pt.Endpoint, b *batch.Batch, onEvent func() error) pt.Outcome {
 		return outcome(Stream(b, service(e).NewStreaming(ctx, request()), pt.Ignoring[event](onEvent)))
 	},

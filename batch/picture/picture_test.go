@@ -169,3 +169,25 @@ func FuzzFitGivesAPictureWithinLimits(f *testing.F) {
 		}
 	})
 }
+
+// BenchmarkFit times Fit beside its floor, decoding alone.
+func BenchmarkFit(b *testing.B) {
+	screen := image.NewRGBA(image.Rect(0, 0, 2880, 1800))
+	draw.Draw(screen, screen.Rect, halves(2880, 1800), image.Point{}, draw.Src)
+	photo := image.NewRGBA(image.Rect(0, 0, 4032, 3024))
+	draw.Draw(photo, photo.Rect, halves(4032, 3024), image.Point{}, draw.Src)
+	for name, data := range map[string][]byte{"screenshot": encoded(b, "png", screen), "photo": encoded(b, "jpeg", photo)} {
+		b.Run(name+"/decode", func(b *testing.B) {
+			for b.Loop() {
+				_, err := decode(data)
+				require.NoError(b, err)
+			}
+		})
+		b.Run(name+"/fit", func(b *testing.B) {
+			for b.Loop() {
+				_, err := Fit(data, Limits{})
+				require.NoError(b, err)
+			}
+		})
+	}
+}

@@ -12,8 +12,10 @@ import (
 )
 
 const (
-	// MaxBytes bounds what one response may make an adapter keep.
-	MaxBytes = 64 << 20
+	// MaxBytes bounds what one response may make an adapter keep. It is as much
+	// as Anthropic takes back in a request. Past it, an adapter returns the results
+	// and [ErrTooLarge], but no messages.
+	MaxBytes = 32 << 20
 	// ItemBytes is charged for each call, block or part, so that empty ones are bounded too.
 	ItemBytes = 1 << 10
 )

@@ -18,6 +18,8 @@ type API struct {
 	Folder string
 	// OptionalIDs means that a call may go back without an id.
 	OptionalIDs bool
+	// KeepsNoDeltas means that each item comes again whole.
+	KeepsNoDeltas bool
 	// Frames and Body render a script as a stream and as a whole response.
 	Frames func(Script) []string
 	Body   func(Script) string

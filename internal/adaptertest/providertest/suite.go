@@ -44,6 +44,7 @@ func Run(t *testing.T, api API) {
 		"BrokenResponseDoesNotPause":          API.brokenPause,
 		"PauseWithALostJournalIsAnError":      API.lostJournal,
 		"ResultsKeepToTheBudget":              API.budget,
+		"LimitsHold":                          API.limits,
 		"RefusedRequestFinishesTheBatch":      API.refused,
 	} {
 		t.Run(name, func(t *testing.T) { test(api, t) })

@@ -16,7 +16,7 @@ import (
 )
 
 // A Trial passes one response through an adapter. List and Read are reads,
-// Write is a write, and any other tool is a barrier.
+// Write is a write, and any other tool is a barrier, unless Options has Tools.
 type Trial struct {
 	API API
 	// Options and Tool may be set before the response. The default tool returns its name.
@@ -97,8 +97,10 @@ func (tr *Trial) begin(ctx context.Context, t *testing.T) *batch.Batch {
 
 func (tr *Trial) executor(t *testing.T) *batch.Executor {
 	opts := tr.Options
-	opts.Root = os.TempDir() // nothing is written
-	opts.Tools = map[string]batch.Tool{"List": batch.Always(batch.KindRead), "Read": batch.Reads("path"), "Write": batch.Writes("path")}
+	if opts.Tools == nil {
+		opts.Root = os.TempDir() // nothing is written
+		opts.Tools = map[string]batch.Tool{"List": batch.Always(batch.KindRead), "Read": batch.Reads("path"), "Write": batch.Writes("path")}
+	}
 	opts.OnEvent = func(e batch.Event) {
 		tr.mu.Lock()
 		defer tr.mu.Unlock()

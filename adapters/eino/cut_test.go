@@ -8,6 +8,9 @@ import (
 
 	"github.com/cloudwego/eino/compose"
 	"github.com/cloudwego/eino/schema"
+	"github.com/cloudwego/eino/schema/claude"
+	"github.com/cloudwego/eino/schema/gemini"
+	"github.com/cloudwego/eino/schema/openai"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -45,6 +48,8 @@ func TestResponseThatStopsInsideACallRunsNothing(t *testing.T) {
 func TestFinishReasonSaysWhetherAResponseWasCutOff(t *testing.T) {
 	for _, c := range []struct{ reason, last, want string }{
 		{"length", wholeArgs, ""}, {"MAX_TOKENS", wholeArgs, ""}, {"content_filter", wholeArgs, ""},
+		{"PROHIBITED_CONTENT", wholeArgs, ""}, {"MALFORMED_FUNCTION_CALL", wholeArgs, ""}, {"some new reason", wholeArgs, ""},
+		{"STOP", wholeArgs, "12"}, {"tool_use", wholeArgs, "12"}, {"null", wholeArgs, "12"}, {"null", halfArgs, ""},
 		{"tool_calls", halfArgs, "12"}, // a slip of the model's, which the host may repair
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -59,5 +64,43 @@ func TestFinishReasonSaysWhetherAResponseWasCutOff(t *testing.T) {
 			assert.Equal(t, c.want, files.Text("a"), c.reason)
 			assert.Equal(t, c.want == "", strings.Count(summary(results), cutOff) == 3, c.reason)
 		})
+	}
+}
+
+func TestAgenticMessageHasAFinishReasonToo(t *testing.T) {
+	type chat struct {
+		FinishReason string `json:"finish_reason"`
+	}
+	for want, metas := range map[string][]schema.AgenticResponseMeta{
+		"": {
+			{ClaudeExtension: &claude.ResponseMetaExtension{StopReason: "max_tokens"}},
+			{GeminiExtension: &gemini.ResponseMetaExtension{FinishReason: "PROHIBITED_CONTENT"}},
+			{OpenAIExtension: &openai.ResponseMetaExtension{Status: openai.ResponseStatusIncomplete}},
+			{OpenAIExtension: &openai.ResponseMetaExtension{Status: openai.ResponseStatusInProgress}},
+			{Extension: &chat{"length"}},
+			{Extension: struct{ FinishReason string }{"length"}},
+			{Extension: map[string]any{"status": "failed"}},
+		},
+		"12": {
+			{},
+			{ClaudeExtension: &claude.ResponseMetaExtension{StopReason: "tool_use"}},
+			{GeminiExtension: &gemini.ResponseMetaExtension{FinishReason: "STOP"}},
+			{OpenAIExtension: &openai.ResponseMetaExtension{Status: openai.ResponseStatusCompleted}},
+			{Extension: &chat{"tool_calls"}},
+			{Extension: 7},
+		},
+	} {
+		for i, meta := range metas {
+			files := new(relaytest.Files)
+			node, err := compose.NewAgenticToolsNode(t.Context(), new(schedule(t, toolsOf("invokable", files.Run), nil)))
+			require.NoError(t, err)
+			chain, err := compose.NewChain[*schema.AgenticMessage, []*schema.AgenticMessage]().AppendAgenticToolsNode(node).Compile(t.Context())
+			require.NoError(t, err)
+			message := agentic(response(relaytest.EditEditRead()))
+			message.ResponseMeta = &meta
+			_, err = chain.Invoke(t.Context(), message, compose.WithCallbacks(einobatch.Handler()))
+			require.NoError(t, err)
+			assert.Equal(t, want, files.Text("a"), i)
+		}
 	}
 }

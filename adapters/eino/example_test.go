@@ -8,7 +8,6 @@ import (
 	"github.com/cloudwego/eino/components/tool"
 	"github.com/cloudwego/eino/components/tool/utils"
 	"github.com/cloudwego/eino/compose"
-	"github.com/cloudwego/eino/flow/agent"
 	"github.com/cloudwego/eino/flow/agent/react"
 	"github.com/cloudwego/eino/schema"
 
@@ -37,19 +36,14 @@ func Example() {
 		ToolsConfig: compose.ToolsNodeConfig{Tools: []tool.BaseTool{view, add}},
 	}
 
-	err := einobatch.Schedule(&config.ToolsConfig, &batch.Options{
+	assistant, err := einobatch.NewReActAgent(ctx, config, &batch.Options{
 		Policy: batch.Paths,
 		Tools:  map[string]batch.Tool{"view": batch.Reads("path"), "add": batch.Writes("path")},
 	})
 	if err != nil {
 		log.Fatal(err)
 	}
-	assistant, err := react.NewAgent(ctx, config)
-	if err != nil {
-		log.Fatal(err)
-	}
-	answer, err := assistant.Generate(ctx, []*schema.Message{schema.UserMessage("Count to two.")},
-		agent.WithComposeOptions(compose.WithCallbacks(einobatch.Handler())))
+	answer, err := assistant.Generate(ctx, []*schema.Message{schema.UserMessage("Count to two.")})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -2,6 +2,7 @@ package einobatch_test
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"slices"
 	"strings"
@@ -52,17 +53,20 @@ func TestAfterChangesResultsAndClearsErrors(t *testing.T) {
 	})
 }
 
-type picture struct{ fake }
+type picture struct {
+	fake
+	data []byte
+}
 
-func (picture) InvokableRun(context.Context, *schema.ToolArgument, ...tool.Option) (*schema.ToolResult, error) {
-	image := &schema.ToolOutputImage{MessagePartCommon: schema.MessagePartCommon{Base64Data: new("AA=="), MIMEType: "image/png"}}
+func (p picture) InvokableRun(context.Context, *schema.ToolArgument, ...tool.Option) (*schema.ToolResult, error) {
+	image := &schema.ToolOutputImage{MessagePartCommon: schema.MessagePartCommon{Base64Data: new(base64.StdEncoding.EncodeToString(p.data)), MIMEType: "image/png"}}
 	return &schema.ToolResult{Parts: []schema.ToolOutputPart{{Type: schema.ToolPartTypeImage, Image: image}}}, nil
 }
 
 func TestAfterKeepsAnImageBesideNewText(t *testing.T) {
 	opts := relaytest.Options(t)
 	opts.After = func(_ context.Context, result *batch.Result) { result.Output.Text = "a dot" }
-	config := schedule(t, compose.ToolsNodeConfig{Tools: []tool.BaseTool{picture{fake{name: "Read"}}}}, opts)
+	config := schedule(t, compose.ToolsNodeConfig{Tools: []tool.BaseTool{picture{fake{name: "Read"}, relaytest.PNG(t, 1, 1)}}}, opts)
 	node, err := compose.NewToolNode(t.Context(), &config)
 	require.NoError(t, err)
 	message := response(relaytest.Calls("Read a"))
@@ -70,6 +74,21 @@ func TestAfterKeepsAnImageBesideNewText(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "a dot", summary(results))
 	assert.Equal(t, "image/png", results[0].UserInputMultiContent[1].Image.MIMEType)
+}
+
+func TestResultsAreOnesThatAProviderTakes(t *testing.T) {
+	config := toolsOf("enhanced invokable", func(context.Context, string, string) (string, error) { return "", nil })
+	config.Tools = append(config.Tools, picture{fake{name: "wide"}, relaytest.PNG(t, 9000, 10)}, picture{fake{name: "damaged"}, []byte("x")})
+	node, err := compose.NewToolNode(t.Context(), new(schedule(t, config, nil)))
+	require.NoError(t, err)
+	message := response(relaytest.Calls("wide", "damaged", "Read a"))
+	results, err := node.Invoke(einobatch.WithResponse(t.Context(), message), message)
+	require.NoError(t, err)
+	assert.Regexp(t, `^\[a picture of 9000x10 .*\]\|\[left out[^|]*\]\|\(no output\)$`, summary(results))
+	data, err := base64.StdEncoding.DecodeString(*results[0].UserInputMultiContent[1].Image.Base64Data)
+	require.NoError(t, err)
+	assert.Equal(t, 2000, relaytest.Width(t, data))
+	assert.Len(t, results[1].UserInputMultiContent, 1)
 }
 
 func TestToolsErrorFailsTheRun(t *testing.T) {
@@ -93,9 +112,9 @@ func TestCancellationStartsNothingMore(t *testing.T) {
 		files, start := newFiles(), time.Now()
 		_, err := run(ctx, schedule(t, toolsOf(kind, files.Run), nil), relaytest.EditEditRead())
 		require.ErrorIs(t, err, context.DeadlineExceeded)
-		assert.LessOrEqual(t, time.Since(start), delay)
+		assert.Equal(t, delay/2, time.Since(start))
 		time.Sleep(time.Minute)
-		assert.Equal(t, "1", files.Text("a"), "the started edit lands")
+		assert.Empty(t, files.Text("a"))
 	})
 }
 

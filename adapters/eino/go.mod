@@ -9,7 +9,13 @@ require (
 	go.uber.org/goleak v1.3.0
 )
 
-require golang.org/x/image v0.48.0 // indirect
+require (
+	github.com/bmatcuk/doublestar/v4 v4.10.9 // indirect
+	github.com/git-pkgs/gitignore v1.4.0 // indirect
+	github.com/google/jsonschema-go v0.4.4 // indirect
+	golang.org/x/image v0.48.0 // indirect
+	mvdan.cc/sh/v3 v3.15.0 // indirect
+)
 
 require (
 	github.com/bahlo/generic-list-go v0.2.0 // indirect

@@ -2,22 +2,18 @@ package einobatch
 
 import (
 	"context"
-	"reflect"
-	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/cloudwego/eino/callbacks"
 	"github.com/cloudwego/eino/compose"
 	"github.com/cloudwego/eino/schema"
-
-	"github.com/toolbatch/toolbatch/batch/provider"
 )
 
 // Handler returns the callback handler that shows the adapter the response
 // which a ToolsNode or AgenticToolsNode is about to run. Give it to
 // callbacks.AppendGlobalHandlers, or to one run with compose.WithCallbacks or
-// adk.WithCallbacks. It has no effect on nodes that were not given to [Schedule].
+// adk.WithCallbacks; giving it twice does no harm. It has no effect on nodes
+// that were not scheduled.
 func Handler() callbacks.Handler { return handler{} }
 
 // WithResponse returns the context for one call of a ToolsNode's Invoke or
@@ -25,71 +21,19 @@ func Handler() callbacks.Handler { return handler{} }
 //
 //	results, err := node.Invoke(einobatch.WithResponse(ctx, message), message)
 func WithResponse(ctx context.Context, message *schema.Message) context.Context {
-	r := &response{ctx: ctx, calls: pendingCalls(ctx, message), cutOff: cutOff(message)}
-	return context.WithValue(ctx, responseKey{}, r)
+	return context.WithValue(ctx, responseKey{}, newResponse(ctx, message))
 }
 
-// cutOff reports whether the model did not get to finish message. Eino passes
-// each provider's own reason on, and none if the stream just stopped.
-func cutOff(message *schema.Message) bool {
-	if message == nil {
-		return false
-	}
-	var reason string
-	if message.ResponseMeta != nil {
-		reason = strings.ToLower(message.ResponseMeta.FinishReason)
-	}
-	switch reason {
-	case "":
-		return slices.ContainsFunc(message.ToolCalls, func(call schema.ToolCall) bool { return provider.Unclosed(call.Function.Arguments) })
-	case "length", "model_length", "max_tokens", "max_output_tokens", "model_context_window_exceeded", "content_filter", "refusal", "safety":
-		return true
-	}
-	return false
-}
-
-// pendingCalls returns the calls that the node will run. After an interrupt it
-// takes them from its checkpoint, whose type is not exported. The field names
-// are part of eino's stored format.
-func pendingCalls(ctx context.Context, message *schema.Message) []schema.ToolCall {
-	var executed map[string]string
-	var executedEnhanced map[string]*schema.ToolResult
-	if _, resumed, state := compose.GetInterruptState[any](ctx); resumed {
-		if saved := field[*schema.Message](state, "Input"); saved != nil {
-			message = saved
-			executed = field[map[string]string](state, "ExecutedTools")
-			executedEnhanced = field[map[string]*schema.ToolResult](state, "ExecutedEnhancedTools")
-		}
-	}
-	if message == nil {
-		return nil
-	}
-	calls := make([]schema.ToolCall, 0, len(message.ToolCalls))
-	for _, call := range message.ToolCalls {
-		_, done := executed[call.ID]
-		_, doneEnhanced := executedEnhanced[call.ID]
-		if !done && !doneEnhanced {
-			calls = append(calls, call)
-		}
-	}
-	return calls
-}
-
-func field[T any](state any, name string) (value T) {
-	if s := reflect.Indirect(reflect.ValueOf(state)); s.Kind() == reflect.Struct {
-		if f := s.FieldByName(name); f.IsValid() {
-			value, _ = reflect.TypeAssert[T](f)
-		}
-	}
-	return value
-}
-
-// A graphRun tells whether a graph has been interrupted. An interrupt
-// from outside leaves the running node behind, with a live context, and that
-// node runs again after the resume.
+// A graphRun is one run of a graph.
 type graphRun struct {
-	outer       *graphRun
+	ctx   context.Context
+	info  *callbacks.RunInfo
+	outer *graphRun
+	// An interrupt from outside leaves the running node behind, with a live
+	// context, and that node runs again after the resume.
 	interrupted atomic.Bool
+	// early is the response that the graph's model streamed last, if it is watched.
+	early atomic.Pointer[earlyResponse]
 }
 
 type graphRunKey struct{}
@@ -103,6 +47,13 @@ func (run *graphRun) isInterrupted() bool {
 	return run != nil && (run.interrupted.Load() || run.outer.isInterrupted())
 }
 
+func (run *graphRun) earlyResponse() *earlyResponse {
+	if run == nil {
+		return nil
+	}
+	return run.early.Load()
+}
+
 type handler struct{}
 
 func isGraph(info *callbacks.RunInfo) bool {
@@ -111,32 +62,34 @@ func isGraph(info *callbacks.RunInfo) bool {
 }
 
 // Needed keeps eino from copying streams for this handler where it can.
-func (handler) Needed(_ context.Context, info *callbacks.RunInfo, timing callbacks.CallbackTiming) bool {
+func (handler) Needed(ctx context.Context, info *callbacks.RunInfo, timing callbacks.CallbackTiming) bool {
 	switch {
 	case info == nil:
 		return false
 	case isGraph(info):
-		return timing != callbacks.TimingOnEnd && timing != callbacks.TimingOnEndWithStreamOutput
+		ending := timing == callbacks.TimingOnEnd || timing == callbacks.TimingOnEndWithStreamOutput
+		return !ending || graphRunOf(ctx).earlyResponse() != nil
 	}
 	return timing == callbacks.TimingOnStart &&
 		(info.Component == compose.ComponentOfToolsNode || info.Component == compose.ComponentOfAgenticToolsNode)
 }
 
+// OnStart tells by info, which is new for each run, whether it has been called already.
 func (handler) OnStart(ctx context.Context, info *callbacks.RunInfo, input callbacks.CallbackInput) context.Context {
+	run := graphRunOf(ctx)
 	if isGraph(info) {
-		return context.WithValue(ctx, graphRunKey{}, &graphRun{outer: graphRunOf(ctx)})
-	}
-	message, _ := input.(*schema.Message)
-	if agentic, _ := input.(*schema.AgenticMessage); agentic != nil {
-		message = new(schema.Message)
-		for _, block := range agentic.ContentBlocks {
-			if call := block.FunctionToolCall; call != nil && block.Type == schema.ContentBlockTypeFunctionToolCall {
-				function := schema.FunctionCall{Name: call.Name, Arguments: call.Arguments}
-				message.ToolCalls = append(message.ToolCalls, schema.ToolCall{ID: call.CallID, Function: function})
-			}
+		if run != nil && run.info == info {
+			return ctx
 		}
+		return context.WithValue(ctx, graphRunKey{}, &graphRun{ctx: ctx, info: info, outer: run})
 	}
-	return WithResponse(ctx, message)
+	if r, _ := ctx.Value(responseKey{}).(*response); r != nil && r.info == info {
+		return ctx
+	}
+	r := newResponse(ctx, messageOf(input))
+	r.info = info
+	r.adopt(run.earlyResponse())
+	return context.WithValue(ctx, responseKey{}, r)
 }
 
 func (h handler) OnStartWithStreamInput(ctx context.Context, info *callbacks.RunInfo, input *schema.StreamReader[callbacks.CallbackInput]) context.Context {
@@ -144,19 +97,22 @@ func (h handler) OnStartWithStreamInput(ctx context.Context, info *callbacks.Run
 	return h.OnStart(ctx, info, nil)
 }
 
-func (handler) OnError(ctx context.Context, _ *callbacks.RunInfo, err error) context.Context {
+func (h handler) OnError(ctx context.Context, info *callbacks.RunInfo, err error) context.Context {
 	_, interrupted := compose.ExtractInterruptInfo(err)
-	if run := graphRunOf(ctx); run != nil && interrupted {
+	if run := graphRunOf(ctx); run != nil && run.info == info && interrupted {
 		run.interrupted.Store(true)
+	}
+	return h.OnEnd(ctx, info, nil)
+}
+
+func (handler) OnEnd(ctx context.Context, info *callbacks.RunInfo, _ callbacks.CallbackOutput) context.Context {
+	if run := graphRunOf(ctx); run != nil && run.info == info {
+		run.earlyResponse().drop()
 	}
 	return ctx
 }
 
-func (handler) OnEnd(ctx context.Context, _ *callbacks.RunInfo, _ callbacks.CallbackOutput) context.Context {
-	return ctx
-}
-
-func (handler) OnEndWithStreamOutput(ctx context.Context, _ *callbacks.RunInfo, output *schema.StreamReader[callbacks.CallbackOutput]) context.Context {
+func (h handler) OnEndWithStreamOutput(ctx context.Context, info *callbacks.RunInfo, output *schema.StreamReader[callbacks.CallbackOutput]) context.Context {
 	output.Close()
-	return ctx
+	return h.OnEnd(ctx, info, nil)
 }

@@ -37,6 +37,16 @@ func response(calls []batch.Call) *schema.Message {
 	return message
 }
 
+func agentic(message *schema.Message) *schema.AgenticMessage {
+	converted := &schema.AgenticMessage{Role: schema.AgenticRoleTypeAssistant}
+	for _, call := range message.ToolCalls {
+		block := schema.NewContentBlock(&schema.FunctionToolCall{CallID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments})
+		block.StreamingMeta = &schema.StreamingMeta{Index: *call.Index}
+		converted.ContentBlocks = append(converted.ContentBlocks, block)
+	}
+	return converted
+}
+
 // script is a model that makes its calls, and then answers with their results.
 type script []batch.Call
 

@@ -2,132 +2,93 @@ package einobatch
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"reflect"
-	"strconv"
 	"strings"
-	"time"
-
-	"github.com/cloudwego/eino/adk"
-	"github.com/cloudwego/eino/compose"
+	"sync"
 
 	"github.com/toolbatch/toolbatch/batch"
 	"github.com/toolbatch/toolbatch/batch/relay"
 )
 
-// arrivalTimeout ends the wait for an earlier call that never comes. Eino starts
-// all calls at once, so only a middleware outside the adapter's can cause that.
-const arrivalTimeout = 10 * time.Second
-
-var errPutOff = errors.New("not run yet: the run was interrupted")
-
-// A job is one call of a response.
+// A job is one call of a response. One that was found in the model's stream is
+// bound twice: first to the agent's own copy of the ToolsNode, and then to eino's.
+// It runs through whichever it has when its turn comes.
 type job struct {
-	response *response
-	index    int
-	added    chan struct{} // closed when ticket is set
+	position int // in the message
+	id, name string
+	graph    *graphRun
+	early    bool
+	restored *batch.Result // if it finished before an interrupt
+	ticket   *relay.Ticket // set before anyone waits for it
+	chunks   buffer        // of a streaming tool
 
-	// These are written under response.mu.
-	ctx       context.Context // eino's, for this call
-	call      batch.Call
-	run       batch.Dispatcher
-	ticket    *relay.Ticket
-	interrupt error // to return to eino, whatever the result says
+	mu       sync.Mutex // guards the rest
+	binding  binding
+	progress progress
 }
 
-// start puts the call in the batch, with run as its tool.
-func (j *job) start(run batch.Dispatcher) error {
-	j.response.submit(j, run)
-	timer := time.NewTimer(arrivalTimeout)
-	defer timer.Stop()
-	select {
-	case <-j.added:
-		return nil
-	case <-timer.C:
-		j.response.batch.Close(errMisplaced)
-		return errMisplaced
-	}
+// A binding is what a ToolsNode gave the middleware for a call.
+type binding struct {
+	addresses
+	arguments string
+	run       func(ctx context.Context, arguments string) (batch.Output, error)
+}
+
+func (j *job) bind(b binding) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.binding = b
+}
+
+func (j *job) bound() binding {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.binding
+}
+
+func (j *job) addTo(b *relay.Batch) {
+	j.ticket = b.Add(batch.Call{ID: j.id, Name: j.name, Args: []byte(j.bound().arguments)}, j)
 }
 
 // Run implements [relay.Job].
-func (j *job) Run(ctx context.Context, call batch.Call) (output batch.Output, err error) {
-	err = j.guard(ctx, func(ctx context.Context) error {
-		output, err = j.run(ctx, call)
-		return err
-	})
-	return output, err
+func (j *job) Run(ctx context.Context, call batch.Call) (batch.Output, error) {
+	if j.graph.isInterrupted() {
+		return batch.Output{}, errGraphInterrupted
+	}
+	b := j.bound()
+	if b.arguments != string(call.Args) { // which compares without a copy
+		b.arguments = string(call.Args)
+	}
+	output, err := b.run(callContext{ctx, b.tool}, b.arguments)
+	return j.keepInterrupt(output, j.note(b.tool, err))
 }
 
-// guard runs Before or the tool, unless the call must be put off, and notes an interrupt.
-func (j *job) guard(ctx context.Context, f func(context.Context) error) error {
-	if j.putOff() {
-		return errPutOff
+// keepInterrupt returns a pause in place of the given outcome if the tool has interrupted.
+func (j *job) keepInterrupt(output batch.Output, err error) (batch.Output, error) {
+	if j.noted().interrupt == nil {
+		return output, err
 	}
-	err := f(callContext{ctx, j.ctx})
-	if _, interrupts := compose.IsInterruptRerunError(err); interrupts || errors.Is(err, adk.ErrStreamCanceled) {
-		r := j.response
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		j.interrupt = err
-		if r.interrupted == nil || j.index < r.interrupted.index {
-			r.interrupted = j
-		}
+	if !errors.Is(err, batch.ErrPause) {
+		err = batch.ErrPause
 	}
-	return err
+	// A saved value tells the executor that the tool can go on without repeating
+	// the calls that it has nested. Eino's checkpoint sees to that.
+	return batch.Output{Value: json.RawMessage("{}")}, err
 }
 
-// putOff reports whether the call must wait for the resume, and if so interrupts it.
-func (j *job) putOff() bool {
-	r := j.response
-	// A call that has interrupted before got that far without the earlier ones,
-	// so it does not depend on them. Putting it off would lose its saved state.
-	resumed, _, _ := compose.GetInterruptState[any](j.ctx)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	behind := !resumed && r.interrupted != nil && r.interrupted.index < j.index
-	if !behind && !graphRunOf(r.ctx).isInterrupted() {
-		return false
-	}
-	// The address is not the tool's own, or the tool would take its first run for
-	// an approved resume. The user has nothing to answer, so it is no root cause.
-	ctx := compose.AppendAddressSegment(r.ctx, "toolbatch", strconv.Itoa(j.index))
-	j.interrupt = compose.Interrupt(ctx, nil)
-	if signal, ok := errors.AsType[*adk.InterruptSignal](j.interrupt); ok {
-		signal.IsRootCause = false
-	}
-	return true
-}
-
-// outcome waits for the call and returns what to tell eino.
-func (j *job) outcome() (batch.Output, error) {
-	r, result := j.response, j.ticket.Result()
-	if j.index == len(r.jobs)-1 {
-		r.batch.Wait()
-	}
-	if result.Status == batch.StatusSkipped && !errors.Is(result.Err, batch.ErrStopped) {
-		j.putOff() // SkipAfterFailure takes an interrupt for a failure
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	switch {
-	case j.interrupt != nil:
-		return batch.Output{}, j.interrupt
-	case relay.Refused(result):
-		return batch.Output{Text: result.Text()}, nil
-	}
-	return result.Output, result.Err
-}
-
-// A callContext is the executor's context for a call, with the values that eino
-// keeps for that call: its id, address, interrupt state and callbacks. The
-// adapter's middleware is the outermost, so no other values differ between calls.
+// A callContext is a context with the values that eino keeps in another: a call's
+// id, address, interrupt state and callbacks. The adapter's middleware is the
+// outermost, so no other values differ between calls.
 type callContext struct {
 	context.Context
 	eino context.Context
 }
 
 func (c callContext) Value(key any) any {
-	if key == (responseKey{}) || key == (graphRunKey{}) {
+	switch key.(type) {
+	case responseKey, graphRunKey, previewKey, runKey:
 		return nil // a node inside the tool has its own, and may outlive this run
 	}
 	if t := reflect.TypeOf(key); t != nil && strings.HasPrefix(t.PkgPath(), "github.com/cloudwego/eino/") {

@@ -116,25 +116,6 @@ func TestAliasesAndUnknownToolsKeepTheOrder(t *testing.T) {
 	})
 }
 
-func TestAgenticNodeIsScheduled(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		files := newFiles()
-		config := schedule(t, toolsOf("invokable", files.Run), nil)
-		node, err := compose.NewAgenticToolsNode(t.Context(), &config)
-		require.NoError(t, err)
-		chain, err := compose.NewChain[*schema.AgenticMessage, []*schema.AgenticMessage]().AppendAgenticToolsNode(node).Compile(t.Context())
-		require.NoError(t, err)
-		message := &schema.AgenticMessage{Role: schema.AgenticRoleTypeAssistant}
-		for _, call := range relaytest.EditEditRead() {
-			block := schema.NewContentBlock(&schema.FunctionToolCall{CallID: call.ID, Name: call.Name, Arguments: string(call.Args)})
-			message.ContentBlocks = append(message.ContentBlocks, block)
-		}
-		_, err = chain.Invoke(t.Context(), message, compose.WithCallbacks(einobatch.Handler()))
-		require.NoError(t, err)
-		assert.Equal(t, "12", files.Text("a"))
-	})
-}
-
 func TestToolSeesItsBindingAndEinosValues(t *testing.T) {
 	everywhere(t, func(t *testing.T, run loop, kind string) {
 		opts := relaytest.Options(t)

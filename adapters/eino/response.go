@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/cloudwego/eino/compose"
+	"github.com/cloudwego/eino/callbacks"
 	"github.com/cloudwego/eino/schema"
 
 	"github.com/toolbatch/toolbatch/batch"
@@ -19,135 +19,172 @@ var (
 	errNoResponse = errors.New("einobatch: the adapter has not seen this response: " +
 		"add einobatch.Handler() to the callbacks or, outside a graph, use einobatch.WithResponse for each call of the node")
 	errMisplaced = errors.New("einobatch: a call did not reach the adapter exactly once: " +
-		"call Schedule once, after ToolArgumentsHandler and ToolCallMiddlewares are set")
+		"call Schedule once, after the rest of the config is set")
 )
 
 // A response is one run of a ToolsNode. Eino announces its calls in order, and
 // then hands them to the middleware in any order, each on its own goroutine.
 type response struct {
-	ctx    context.Context // the node's
-	calls  []schema.ToolCall
-	cutOff bool
+	// These are set before the first call is claimed.
+	ctx      context.Context // the node's
+	info     *callbacks.RunInfo
+	err      error // why nothing may run
+	calls    []pendingCall
+	cutOff   bool
+	repeated map[string]bool // ids
+	restored map[int]batch.Result
+	seen     []byte // from the checkpoint
+	early    *earlyResponse
+	started  []*job // the first calls, which early has in its batch
 
-	mu          sync.Mutex
-	names       []string   // of the announced calls, with aliases resolved
-	scheduler   *scheduler // nil until a call is claimed
-	batch       *relay.Batch
-	jobs        []*job            // in source order
-	known       []*job            // in the order of names
-	unknown     map[callID][]*job // not yet claimed
-	added       int               // jobs before this one are in the batch
-	interrupted *job              // the earliest call that eino will run again
+	// These are set when the first call is claimed.
+	scheduler *scheduler
+	batch     *relay.Batch
+	jobs      []*job // in source order, without the restored ones
+	released  chan struct{}
+	ended     chan struct{}
+	saved     *checkpoint
+	attach    sync.Once // saved, to one interrupt
+
+	mu        sync.Mutex // guards the rest
+	names     []string   // of the announced calls, with aliases resolved
+	unclaimed map[callKey][]*job
+	arrived   int
+	failed    error // why no call can be claimed
 }
 
-type callID struct{ id, name string }
+// A pendingCall is one that the node is going to ask for.
+type pendingCall struct {
+	schema.ToolCall
+	position int
+}
 
 type responseKey struct{}
 
+func newResponse(ctx context.Context, message *schema.Message) *response {
+	r := &response{ctx: ctx, repeated: map[string]bool{}}
+	state, err := nodeStateOf(ctx)
+	if state != nil {
+		message = state.message
+	}
+	if r.err = err; err != nil || message == nil {
+		return r
+	}
+	r.cutOff = cutOff(message)
+	ids := make(map[string]bool, len(message.ToolCalls))
+	for _, call := range message.ToolCalls {
+		if ids[call.ID] {
+			r.repeated[call.ID] = true
+		}
+		ids[call.ID] = true
+	}
+	if state != nil {
+		r.err = r.restore(state)
+	}
+	for i, call := range message.ToolCalls {
+		if !state.executed(call.ID) {
+			r.calls = append(r.calls, pendingCall{call, i})
+		}
+	}
+	return r
+}
+
 func responseOf(ctx context.Context) (*response, error) {
 	if r, ok := ctx.Value(responseKey{}).(*response); ok {
-		return r, nil
+		return r, r.err
 	}
 	return nil, errNoResponse
 }
 
-// Two calls can agree in id, name and arguments, and eino tells a middleware
-// nothing else about a call. So its number travels in front of the arguments,
-// from announce to claim, where it is taken off again.
+// A callKey finds the job of a call that has reached the adapter.
+type callKey struct {
+	id string
+	// Two calls can agree in id, name and arguments, and eino tells a middleware
+	// nothing else. So where ids repeat, a number travels in front of the arguments.
+	number string
+	// The handler of unknown tools gets no such number, but its arguments are the model's.
+	unknownName, unknownArguments string
+}
+
 const numberPrefix = "toolbatch#"
 
-func (r *response) announce(name, arguments string) (string, error) {
+// announce notes the next call that has a tool, and returns its arguments for
+// eino. rewrite is the host's handler, which an early call has been through.
+func (r *response) announce(ctx context.Context, name string, rewrite func() (string, error)) (string, error) {
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.batch != nil {
+	number, begun := len(r.names), r.unclaimed != nil
+	if !begun {
+		r.names = append(r.names, name)
+		r.ctx = ctx // it has what the handlers after the adapter's have added
+	}
+	r.mu.Unlock()
+	switch {
+	case begun:
 		return "", errNoResponse
-	}
-	if len(r.names) == len(r.calls) {
+	case number >= len(r.calls):
 		return "", errMisplaced
+	case number < len(r.started):
+		rewrite = func() (string, error) { return r.started[number].bound().arguments, nil }
 	}
-	r.names = append(r.names, name)
-	return numberPrefix + strconv.Itoa(len(r.names)-1) + " " + arguments, nil
+	arguments, err := rewrite()
+	if err != nil || len(r.repeated) == 0 {
+		return arguments, err
+	}
+	return numberPrefix + strconv.Itoa(number) + " " + arguments, nil
 }
 
-// claim returns the job of a call that has reached the middleware.
-func (s *scheduler) claim(ctx context.Context, input *compose.ToolInput) (*job, error) {
-	r, err := responseOf(ctx)
-	if err != nil {
-		return nil, err
+// keyOf returns the key of an announced call, and its arguments without the number.
+func (r *response) keyOf(id, arguments string) (callKey, string) {
+	if len(r.repeated) == 0 {
+		return callKey{id: id}, arguments
 	}
-	rest, numbered := strings.CutPrefix(input.Arguments, numberPrefix)
-	digits, arguments, _ := strings.Cut(rest, " ")
-	number, err := strconv.Atoi(digits)
-
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !numbered || err != nil || number < 0 || number >= len(r.names) {
-		return nil, errMisplaced
-	}
-	r.begin(s)
-	j := r.known[number]
-	if j.ctx != nil {
-		return nil, errMisplaced
-	}
-	j.ctx, j.call = ctx, batch.Call{ID: input.CallID, Name: r.names[number], Args: []byte(arguments)}
-	return j, nil
+	number, arguments, _ := strings.Cut(arguments, " ")
+	return callKey{id: id, number: number}, arguments
 }
 
-func (r *response) claimUnknown(ctx context.Context, s *scheduler, name, arguments string) (*job, error) {
+func (r *response) claim(s *scheduler, key callKey) (*job, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.begin(s)
-	key := callID{compose.GetToolCallID(ctx), name}
-	jobs := r.unknown[key]
+	if r.unclaimed == nil {
+		r.beginLocked(s)
+	}
+	jobs := r.unclaimed[key]
 	if len(jobs) == 0 {
-		return nil, errMisplaced
+		return nil, cmp.Or(r.failed, errMisplaced)
 	}
-	j := jobs[0]
-	r.unknown[key] = jobs[1:]
-	j.ctx, j.call = ctx, batch.Call{ID: key.id, Name: name, Args: []byte(arguments)}
-	return j, nil
+	r.unclaimed[key] = jobs[1:]
+	return jobs[0], nil
 }
 
-// begin lays out the jobs, once. The calls that were not announced are those of
-// unknown tools. It needs r.mu.
-func (r *response) begin(s *scheduler) {
-	if r.batch != nil {
+// beginLocked lays out the jobs. The calls that were not announced are those of unknown tools.
+func (r *response) beginLocked(s *scheduler) {
+	r.scheduler, r.saved, r.unclaimed = s, new(checkpoint), map[callKey][]*job{}
+	r.released, r.ended = make(chan struct{}), make(chan struct{})
+	if r.seen != nil {
+		r.failed = s.exec.RestoreSeen(r.seen)
+	}
+	if r.failed != nil || !s.runsUnknown && len(r.names) != len(r.calls) {
 		return
 	}
-	r.scheduler, r.batch = s, relay.Begin(r.ctx, s.exec)
-	if r.cutOff {
-		r.batch.Close(relay.ErrCutOff)
-	}
+	r.batch = r.early.handOver(r.ctx)
+	announced := 0
 	for i, call := range r.calls {
-		name, left := call.Function.Name, r.names[len(r.known):]
-		j := &job{response: r, index: len(r.jobs), added: make(chan struct{})}
-		switch {
-		case len(left) == len(r.calls)-i, len(left) > 0 && left[0] == cmp.Or(s.canonical[name], name):
-			r.known = append(r.known, j)
-		case s.runsUnknown:
-			if r.unknown == nil {
-				r.unknown = map[callID][]*job{}
-			}
-			key := callID{call.ID, name}
-			r.unknown[key] = append(r.unknown[key], j)
-		default:
-			continue
+		j := &job{position: call.position, id: call.ID, name: call.Function.Name, graph: graphRunOf(r.ctx)}
+		key := callKey{id: j.id, unknownName: j.name, unknownArguments: call.Function.Arguments}
+		left := r.names[announced:]
+		if len(left) == len(r.calls)-i || len(left) > 0 && (i < len(r.started) || left[0] == cmp.Or(s.canonical[j.name], j.name)) {
+			j.name = left[0]
+			key, _ = r.keyOf(j.id, numberPrefix+strconv.Itoa(announced))
+			announced++
 		}
-		r.jobs = append(r.jobs, j)
-	}
-}
-
-// submit adds j to the batch, as soon as the calls before it have been added.
-func (r *response) submit(j *job, run batch.Dispatcher) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	j.run = run
-	for ; r.added < len(r.jobs) && r.jobs[r.added].run != nil; r.added++ {
-		next := r.jobs[r.added]
-		next.ticket = r.batch.Add(next.call, next)
-		close(next.added)
-	}
-	if r.added == len(r.jobs) {
-		r.batch.Close(nil)
+		if r.batch != nil && i < len(r.started) {
+			j = r.started[i]
+		}
+		r.unclaimed[key] = append(r.unclaimed[key], j)
+		if result, ok := r.restored[j.position]; ok {
+			j.restored = &result
+		} else {
+			r.jobs = append(r.jobs, j)
+		}
 	}
 }

@@ -3,7 +3,7 @@ package einobatch
 import (
 	"context"
 	"errors"
-	"fmt"
+	"math"
 	"slices"
 
 	"github.com/cloudwego/eino/compose"
@@ -16,32 +16,52 @@ import (
 // under opts, which may be nil. Call it once, after config is otherwise filled
 // in. The node that is built from config needs [Handler] or [WithResponse], and
 // fails without running a tool if it has neither. It may serve concurrent runs,
-// which share Options.Limit.
+// which share Options.Limit and the record of what the model has seen.
+//
+// No call starts before the node does: a graph may do anything between a model
+// and a node, and nothing tells the adapter which node a stream is going to reach.
+// Nor can it tell where a prompt begins, so with instruction files, set
+// Options.Instructions and call its Reset for each prompt. [NewReActAgent] and
+// [NewChatModelAgent] have neither limit.
 //
 // Declarations and Options.Before see a call after config's aliases and
-// ToolArgumentsHandler, and before its ToolCallMiddlewares. Before may change
-// the arguments but not the name, since eino has already picked the tool. In
-// Options.After, Output.Text is the tool's text, and Output.Value is the
-// *schema.ToolResult of an enhanced tool. With an After hook, a stream is held
-// back until the hook has seen all of it.
+// ToolArgumentsHandler, and before its ToolCallMiddlewares, by when the locks are
+// taken. Before may change the arguments but not the name, since eino has already
+// picked the tool. Calls that go to UnknownToolsHandler are scheduled too, and
+// ExecuteSequentially becomes the policy Serial. In Options.After, Output.Text is the
+// tool's text, and Output.Value is the *schema.ToolResult of an enhanced tool.
+//
+// A middleware that is put in front of the adapter's later must pass every call on
+// at once, or the node fails after 10 s. Where a response repeats an id, it sees
+// a number before the arguments.
 //
 // If opts is invalid, Schedule returns an error and leaves config as it was.
 func Schedule(config *compose.ToolsNodeConfig, opts *batch.Options) error {
 	if config == nil {
-		return errors.New("einobatch: the config is nil")
+		return errNilConfig
 	}
+	_, err := schedule(config, opts)
+	return err
+}
+
+var errNilConfig = errors.New("einobatch: the config is nil")
+
+func schedule(config *compose.ToolsNodeConfig, opts *batch.Options) (*scheduler, error) {
 	var o batch.Options
 	if opts != nil {
 		o = *opts
 	}
-	if o.Before != nil {
-		o.Before = wrapBefore(o.Before)
+	s := &scheduler{holdStreams: o.After != nil, canonical: map[string]string{}}
+	if config.ExecuteSequentially {
+		o.Policy = batch.Serial
 	}
-	exec, err := relay.NewExecutor(&o)
-	if err != nil {
-		return err
+	wrapHooks(&o)
+	var err error
+	if s.exec, err = relay.NewExecutor(&o); err != nil {
+		return nil, err
 	}
-	s := &scheduler{exec: exec, holdStreams: o.After != nil, canonical: map[string]string{}}
+	config.ExecuteSequentially = false // the batch needs all the calls, to share its budget
+	s.budget = s.exec.Options().Budget
 	for name, aliases := range config.ToolAliases {
 		for _, alias := range aliases.NameAliases {
 			s.canonical[alias] = name
@@ -54,15 +74,26 @@ func Schedule(config *compose.ToolsNodeConfig, opts *batch.Options) error {
 	config.ToolArgumentsHandler = wrapArguments(config.ToolArgumentsHandler)
 	// Outermost, so that a call which a middleware drops has still taken its turn.
 	config.ToolCallMiddlewares = slices.Concat([]compose.ToolMiddleware{s.middleware()}, config.ToolCallMiddlewares)
-	return nil
+	return s, nil
 }
 
 // A scheduler is what the responses of one config share.
 type scheduler struct {
 	exec        *batch.Executor
 	canonical   map[string]string // tool names by alias
+	budget      int
 	runsUnknown bool
 	holdStreams bool
+}
+
+// liveBytes returns how much of the start of a result no cut removes. Small results
+// take half of the budget at most, the others share the rest, and a cut keeps about
+// half of a share at each end.
+func (s *scheduler) liveBytes(calls int) int {
+	if s.budget < 0 {
+		return math.MaxInt
+	}
+	return s.budget / calls / 5
 }
 
 // A textHandler is a ToolArgumentsHandler or an UnknownToolsHandler.
@@ -72,16 +103,21 @@ type textHandler = func(ctx context.Context, name, arguments string) (string, er
 // tool, and only for the calls that it is going to run.
 func wrapArguments(host textHandler) textHandler {
 	return func(ctx context.Context, name, arguments string) (string, error) {
+		rewrite := func() (string, error) {
+			if host == nil {
+				return arguments, nil
+			}
+			return host(ctx, name, arguments)
+		}
+		if j := previewOf(ctx); j != nil {
+			j.name = name
+			return rewrite()
+		}
 		r, err := responseOf(ctx)
 		if err != nil {
 			return "", err
 		}
-		if host != nil {
-			if arguments, err = host(ctx, name, arguments); err != nil {
-				return "", err
-			}
-		}
-		return r.announce(name, arguments)
+		return r.announce(ctx, name, rewrite)
 	}
 }
 
@@ -92,26 +128,8 @@ func (s *scheduler) wrapUnknown(host textHandler) textHandler {
 		if err != nil {
 			return "", err
 		}
-		j, err := r.claimUnknown(ctx, s, name, arguments)
-		if err != nil {
-			return "", err
-		}
-		return plain.invoke(j, func(ctx context.Context, arguments string) (string, error) {
-			return host(ctx, name, arguments)
-		})
-	}
-}
-
-func wrapBefore(host func(context.Context, *batch.Call) error) func(context.Context, *batch.Call) error {
-	return func(ctx context.Context, call *batch.Call) error {
-		j, ok := relay.JobOf(ctx, *call).(*job)
-		if !ok {
-			return host(ctx, call)
-		}
-		err := j.guard(ctx, func(ctx context.Context) error { return host(ctx, call) })
-		if err == nil && call.Name != j.call.Name {
-			return fmt.Errorf("not run: Before changed the tool from %q to %q, which eino does not allow", j.call.Name, call.Name)
-		}
-		return err
+		tool := func(ctx context.Context, arguments string) (string, error) { return host(ctx, name, arguments) }
+		key := callKey{id: compose.GetToolCallID(ctx), unknownName: name, unknownArguments: arguments}
+		return serve(ctx, s, r, key, arguments, tool, invoked[string]{plain})
 	}
 }

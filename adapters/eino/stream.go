@@ -2,8 +2,10 @@ package einobatch
 
 import (
 	"context"
+	"errors"
 	"io"
 	"math"
+	"strings"
 	"sync"
 
 	"github.com/cloudwego/eino/schema"
@@ -11,103 +13,153 @@ import (
 	"github.com/toolbatch/toolbatch/batch"
 )
 
-// stream runs a tool that returns a stream. Eino reads no stream until every
-// call has returned one, and later calls wait for this one to end, so the job
-// reads it into a buffer, and eino reads from there.
-func (f format[T]) stream(j *job, tool toolFunc[*schema.StreamReader[T]]) (*schema.StreamReader[T], error) {
-	buf := &buffer[T]{grown: make(chan struct{}, 1)}
-	live := make(chan struct{})
-	goLive := sync.OnceFunc(func() { close(live) }) // Options.Wrap may retry
-	err := j.start(func(ctx context.Context, call batch.Call) (batch.Output, error) {
-		reader, err := tool(ctx, string(call.Args))
-		if err != nil {
-			return batch.Output{}, err
+// streamed is the kind of tool that returns a stream. Eino reads no stream until
+// every call has returned one, and later calls wait for this one to end, so the
+// job reads it into a buffer, and eino reads from there.
+type streamed[T any] struct{ format[T] }
+
+// output reads source to its end or, as eino does, to its first error.
+func (k streamed[T]) output(ctx context.Context, j *job, source *schema.StreamReader[T]) (batch.Output, error) {
+	defer source.Close()
+	var chunks []T
+	var err error
+	for err == nil {
+		var chunk T
+		if chunk, err = source.Recv(); err == nil {
+			chunks = append(chunks, chunk)
+			j.chunks.add(k.toOutput(chunk))
+			err = context.Cause(ctx)
 		}
-		if !j.response.scheduler.holdStreams {
-			goLive()
+	}
+	result, concatErr := k.concat(chunks)
+	if err == io.EOF { //nolint:errorlint // to eino, a wrapped EOF is a failure
+		err = concatErr
+	}
+	return k.toOutput(result), err
+}
+
+// answer waits for the first chunk, since eino takes an interrupt only in place of the stream.
+func (k streamed[T]) answer(r *response, j *job) (*schema.StreamReader[T], error) {
+	if !r.scheduler.holdStreams {
+		if _, streaming := j.chunks.wait(0, j.ticket.Done()); streaming && !j.isDone() {
+			live := &liveStream{r: r, j: j, room: r.scheduler.liveBytes(len(r.jobs)), fit: k.fit}
+			return generate(func() (chunk T, err error) {
+				output, err := live.next()
+				if err != nil {
+					return chunk, err
+				}
+				return k.toResult(output), nil
+			}), nil
 		}
-		earlier := len(buf.chunks)
-		err = buf.fill(ctx, reader)
-		result, concatErr := f.concat(buf.chunks[earlier:])
-		if err == nil {
-			err = concatErr
-		}
-		return f.toOutput(result), err
-	})
+	}
+	result, err := r.outcome(j)
 	if err != nil {
 		return nil, err
 	}
+	return k.whole(result), nil
+}
+
+func (k streamed[T]) whole(result batch.Result) *schema.StreamReader[T] {
+	return schema.StreamReaderFromArray([]T{k.toResult(k.fit(result))})
+}
+
+func (j *job) isDone() bool {
 	select {
-	case <-live:
 	case <-j.ticket.Done():
-	}
-	select {
-	case <-live:
-		return buf.reader(j), nil
+		return true
 	default:
-		output, err := j.outcome()
-		return schema.StreamReaderFromArray([]T{f.toResult(output)}), err
+		return false
 	}
 }
 
-// A buffer holds the chunks of a stream, for one writer and one reader.
-type buffer[T any] struct {
-	grown chan struct{}
+// A liveStream passes on a tool's chunks for as long as the budget is sure to keep
+// them, and then, in one chunk, the rest of what the model is to be told.
+type liveStream struct {
+	r   *response
+	j   *job
+	fit func(batch.Result) batch.Output
 
-	mu     sync.Mutex
-	chunks []T
+	room  int // bytes that may yet be passed on
+	count int // chunks that have been
+	sent  strings.Builder
+	ended bool
 }
 
-// fill reads source to its end or, as eino does, to its first error.
-func (b *buffer[T]) fill(ctx context.Context, source *schema.StreamReader[T]) error {
-	defer source.Close()
-	for {
-		chunk, err := source.Recv()
-		if err == io.EOF { //nolint:errorlint // to eino, a wrapped EOF is a failure
-			return nil
-		} else if err != nil {
-			return err
-		}
-		b.mu.Lock()
-		b.chunks = append(b.chunks, chunk)
+func (s *liveStream) next() (batch.Output, error) {
+	if s.ended {
+		return batch.Output{}, io.EOF
+	}
+	chunk, more := s.j.chunks.wait(s.count, s.j.ticket.Done())
+	if more && len(chunk.Text) <= s.room && !hasMedia(toolResultOf(chunk).Parts) {
+		s.count, s.room = s.count+1, s.room-len(chunk.Text)
+		s.sent.WriteString(chunk.Text)
+		return chunk, nil
+	}
+	s.ended = true
+	result := s.r.await(s.j)
+	if result.Status == batch.StatusPaused {
+		return batch.Output{}, latePause(s.j, result)
+	}
+	if err := failure(result); err != nil {
+		return batch.Output{}, err
+	}
+	output, sent := s.fit(result), s.sent.String()
+	if rest, ok := strings.CutPrefix(output.Text, sent); ok {
+		output.Text = rest
+	} else if rest, ok := strings.CutPrefix(result.Text(), sent); ok {
+		output.Text = rest // what was passed on is not UTF-8, which fit has mended
+	} else if !more && result.Err == nil {
+		output.Text = "" // Options.Wrap has changed the text, all of which was passed on
+	}
+	if output.Text == "" && !hasMedia(toolResultOf(output).Parts) {
+		return batch.Output{}, io.EOF
+	}
+	return output, nil
+}
+
+// latePause returns the error for a call that paused after its first chunk.
+func latePause(j *job, result batch.Result) error {
+	if err := j.noted().interrupt; err != nil {
+		return err
+	}
+	return errors.New("einobatch: a streaming tool cannot pause after its first chunk: " + result.Err.Error())
+}
+
+// A buffer holds the chunks of a stream, for one reader. The zero value is empty.
+type buffer struct {
+	mu     sync.Mutex
+	chunks []batch.Output
+	grown  chan struct{} // closed at the next chunk; nil if nobody waits
+}
+
+func (b *buffer) add(chunk batch.Output) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.chunks = append(b.chunks, chunk)
+	if b.grown != nil {
+		close(b.grown)
+		b.grown = nil
+	}
+}
+
+// wait returns the chunk at index, or false if done is closed and there is none.
+func (b *buffer) wait(index int, done <-chan struct{}) (batch.Output, bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if index == len(b.chunks) {
+		grown := make(chan struct{})
+		b.grown = grown
 		b.mu.Unlock()
 		select {
-		case b.grown <- struct{}{}:
-		default:
+		case <-grown:
+		case <-done:
 		}
-		if err := context.Cause(ctx); err != nil {
-			return err
-		}
+		b.mu.Lock()
 	}
-}
-
-// reader yields the chunks as they come, and then the job's error, if it has one.
-func (b *buffer[T]) reader(j *job) *schema.StreamReader[T] {
-	read, finished, reported := 0, false, false
-	return generate(func() (chunk T, err error) {
-		for !reported {
-			b.mu.Lock()
-			unread := b.chunks[read:]
-			b.mu.Unlock()
-			switch {
-			case len(unread) > 0:
-				read++
-				return unread[0], nil
-			case finished:
-				reported = true
-				if _, err := j.outcome(); err != nil {
-					return chunk, err
-				}
-			default:
-				select {
-				case <-b.grown:
-				case <-j.ticket.Done():
-					finished = true
-				}
-			}
-		}
-		return chunk, io.EOF
-	})
+	if index == len(b.chunks) {
+		return batch.Output{}, false
+	}
+	return b.chunks[index], true
 }
 
 // generate returns a stream whose Recv is next. It has no goroutine, which

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"charm.land/fantasy"
@@ -17,18 +18,22 @@ import (
 // run: those of WithTools, of WithProviderDefinedTools and of any PrepareStep.
 // The agent may serve concurrent runs, which share Options.Limit.
 //
-// Options.Before sees a call after fantasy has validated and repaired it. In
+// Options.Before sees a call after fantasy has validated and repaired it, or once
+// it is certain to pass as it is, and may change its name and arguments. In
 // Options.After, Output.Text is the response's Content and Output.Value is the
 // fantasy.ToolResponse. A response with IsError counts as a failure.
 //
-// NewAgent fails if model is nil, if opts is invalid, or if this version of
-// fantasy keeps an agent's tools where the adapter cannot find them.
+// NewAgent fails if model is nil or opts is invalid. It also fails if this version
+// of fantasy keeps an agent's tools where the adapter cannot find them, or treats
+// a tool's error neither as v0.41 does nor as v0.48 does.
 func NewAgent(model fantasy.LanguageModel, opts *batch.Options, agentOpts ...fantasy.AgentOption) (fantasy.Agent, error) {
-	if model == nil {
+	switch {
+	case model == nil:
 		return nil, errors.New("fantasybatch: the model is nil")
-	}
-	if !reachable(agentOpts) {
-		return nil, errors.New("fantasybatch: this version of fantasy is not supported: its tools would run with no hook and no lock")
+	case !reachable(agentOpts):
+		return nil, fmt.Errorf("%w: its tools would run with no hook and no lock", errUnsupported)
+	case !observed().known():
+		return nil, fmt.Errorf("%w: there is no telling which calls it runs after a tool's error", errUnsupported)
 	}
 	exec, err := relay.NewExecutor(opts)
 	if err != nil {
@@ -45,27 +50,31 @@ type agent struct {
 
 func (a *agent) Generate(ctx context.Context, call fantasy.AgentCall) (*fantasy.AgentResult, error) {
 	r := &run{exec: a.exec, generating: true}
-	defer r.endStep()
+	defer r.endStep(errDropped)
 	call.PrepareStep, call.ModelProvider = r.wrapPrepareStep(call.PrepareStep), r.wrapProvider(call.ModelProvider)
+	if call.RepairToolCall != nil {
+		call.RepairToolCall = r.wrapRepair(call.RepairToolCall)
+	}
 	result, err := a.begin(r).Generate(ctx, call)
-	// Fantasy stops at a tool's error, drops the step's results, and reports success.
-	return result, cmp.Or(err, r.failure)
+	// Where a tool's error ends the run, fantasy drops the step's results and reports success.
+	return result, cmp.Or(err, r.failure, r.pause)
 }
 
 func (a *agent) Stream(ctx context.Context, call fantasy.AgentStreamCall) (*fantasy.AgentResult, error) {
-	r := &run{exec: a.exec}
-	defer r.endStep()
-	call.PrepareStep, call.ModelProvider = r.wrapPrepareStep(call.PrepareStep), r.wrapProvider(call.ModelProvider)
 	onToolCall, onStepFinish := call.OnToolCall, call.OnStepFinish
+	r := &run{exec: a.exec, hostVets: onToolCall != nil}
+	defer r.endStep(errDropped)
+	call.PrepareStep, call.ModelProvider = r.wrapPrepareStep(call.PrepareStep), r.wrapProvider(call.ModelProvider)
 	call.OnToolCall = func(content fantasy.ToolCallContent) error {
 		r.expect(content)
 		return callback(onToolCall, content)
 	}
 	call.OnStepFinish = func(result fantasy.StepResult) error {
-		r.endStep()
+		r.endStep(nil)
 		return callback(onStepFinish, result)
 	}
-	return a.begin(r).Stream(ctx, call)
+	result, err := a.begin(r).Stream(ctx, call)
+	return result, cmp.Or(err, r.pause)
 }
 
 func callback[T any](f func(T) error, value T) error {
@@ -83,6 +92,9 @@ func (a *agent) begin(r *run) fantasy.Agent {
 		r.ownTools = r.wrapTools(*s.tools)
 		r.tools, *s.tools = r.ownTools, r.ownTools.list
 		*s.prepareStep = r.wrapPrepareStep(*s.prepareStep)
+		if r.generating {
+			*s.repair = r.wrapRepair(*s.repair)
+		}
 	})...)
 }
 

@@ -49,12 +49,31 @@ func TestRepairedAndRefusedCallsKeepTheOrder(t *testing.T) {
 	})
 }
 
+func TestHostsRepairRunsOnceAndHoldsNothingUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		log, repairs := relaytest.NewLog(time.Second), 0
+		repair := fantasy.WithRepairToolCall(func(_ context.Context, options fantasy.ToolCallRepairOptions) (*fantasy.ToolCallContent, error) {
+			repairs++
+			call := options.OriginalToolCall
+			call.ToolName = strings.ReplaceAll(call.ToolName, "view", "Read")
+			return &call, nil
+		})
+		calls := relaytest.Calls("Read a", "view b", "unknown", "Read c")
+		got := modes["Generate"].answer(t, newAgent(t, calls, on(log), nil, repair))
+		assert.Regexp(t, `^a=\|b=\|!tool not found.*\|c=$`, got)
+		assert.Equal(t, []string{"0 Read a", "0 Read b", "0 Read c"}, log.Runs())
+		assert.Equal(t, 2, repairs)
+	})
+}
+
 func TestCutOffResponseRunsNothing(t *testing.T) {
 	const whole, half = `{"path":"a","text":"2"}`, `{"path":"a","text":"func f() {}`
 	for reason, last := range map[fantasy.FinishReason]string{
 		fantasy.FinishReasonLength:        whole,
 		fantasy.FinishReasonContentFilter: whole,
 		fantasy.FinishReasonError:         whole,
+		fantasy.FinishReasonUnknown:       whole,
+		fantasy.FinishReasonOther:         whole,
 		fantasy.FinishReasonToolCalls:     half, // what fantasy's OpenAI provider says at the token limit
 	} {
 		t.Run(string(reason), func(t *testing.T) {
@@ -71,7 +90,10 @@ func assertCutOff(t *testing.T, m mode, reason fantasy.FinishReason, lastArgs st
 	require.NoError(t, err)
 	result, err := m(t.Context(), agent, nil)
 	require.NoError(t, err)
-	assert.Equal(t, 2, strings.Count(summary(result.Steps[0].Messages[1]), "!not run: the response was cut off"))
+	if messages := result.Steps[0].Messages; len(messages) > 1 || !fantasybatch.ErrorsAreResults() {
+		// Later versions ask for no result after a bad finish.
+		assert.Equal(t, 2, strings.Count(summary(messages[1]), "!not run: the response was cut off"))
+	}
 	assert.Empty(t, files.Text("a"))
 }
 
@@ -135,7 +157,12 @@ func TestToolsErrorHasTheEffectThatItHasInFantasy(t *testing.T) {
 			texts, errs = append(texts, files.Text("a")), append(errs, err)
 		}
 		assert.Equal(t, texts[0], texts[1])
-		assert.ErrorIs(t, errs[1], errNo, "which Generate alone would drop")
+		if fantasybatch.ErrorsAreResults() {
+			assert.Equal(t, "02", texts[1])
+			assert.NoError(t, errs[1])
+		} else {
+			assert.ErrorIs(t, errs[1], errNo, "which Generate alone would drop")
+		}
 	})
 }
 
@@ -156,7 +183,7 @@ func TestResponsesPassThroughAndAfterChangesThem(t *testing.T) {
 			case "1":
 				panic("oops")
 			}
-			response := fantasy.NewImageResponse([]byte{0}, "image/png")
+			response := fantasy.NewImageResponse(relaytest.PNG(t, 1, 1), "image/png")
 			response.Metadata, response.StopTurn = "meta", true
 			return response, nil
 		}, opts)
@@ -176,9 +203,9 @@ func TestCancellationStartsNothingMore(t *testing.T) {
 		files, start := newFiles(), time.Now()
 		_, err := m(ctx, newAgent(t, relaytest.EditEditRead(), on(files), nil), nil)
 		assert.ErrorIs(t, err, context.DeadlineExceeded)
-		assert.Equal(t, delay, time.Since(start))
+		assert.Equal(t, delay/2, time.Since(start))
 		time.Sleep(time.Minute)
-		assert.Equal(t, "1", files.Text("a"), "the started edit lands")
+		assert.Empty(t, files.Text("a"))
 	})
 }
 

@@ -106,7 +106,12 @@ type arguments struct {
 	Path json.RawMessage `json:"path"`
 }
 
-func on(files *relaytest.Files) toolFunc {
+// A runner is a relaytest.Files or a relaytest.Log.
+type runner interface {
+	Run(ctx context.Context, name, arguments string) (string, error)
+}
+
+func on(files runner) toolFunc {
 	return func(ctx context.Context, call fantasy.ToolCall) (fantasy.ToolResponse, error) {
 		text, err := files.Run(ctx, call.Name, call.Input)
 		return fantasy.NewTextResponse(text), err

@@ -26,12 +26,13 @@ func (r *run) wrapModel(m fantasy.LanguageModel) fantasy.LanguageModel {
 
 func (m *model) Stream(ctx context.Context, call fantasy.Call) (fantasy.StreamResponse, error) {
 	r := m.run
-	r.endStep()
+	r.beginStep(call)
 	parts, err := m.LanguageModel.Stream(ctx, call)
 	if err != nil {
 		return nil, err
 	}
 	return func(yield func(fantasy.StreamPart) bool) {
+		early := watcher{run: r, open: map[string][]int{}}
 		parts(func(part fantasy.StreamPart) bool {
 			switch part.Type {
 			case fantasy.StreamPartTypeFinish:
@@ -39,26 +40,37 @@ func (m *model) Stream(ctx context.Context, call fantasy.Call) (fantasy.StreamRe
 			case fantasy.StreamPartTypeToolCall:
 				r.unclosed = r.unclosed || provider.Unclosed(part.ToolCallInput)
 			}
-			return yield(part)
+			if !yield(part) {
+				r.endStep(errDropped) // at an error, the model's or a callback's
+				return false
+			}
+			early.see(ctx, part)
+			return true
 		})
+		if r.cutOff() {
+			r.dropEarly()
+		}
 	}, nil
 }
 
 func (m *model) Generate(ctx context.Context, call fantasy.Call) (*fantasy.Response, error) {
 	r := m.run
-	r.endStep()
+	r.beginStep(call)
 	response, err := m.LanguageModel.Generate(ctx, call)
 	if err != nil || response == nil {
 		return response, err
 	}
 	for _, content := range response.Content.ToolCalls() {
 		r.unclosed = r.unclosed || provider.Unclosed(content.Input)
-		r.expectUnchecked(content)
+		if !content.ProviderExecuted {
+			r.unchecked = append(r.unchecked, toolCall(content))
+		}
 	}
 	r.finished = finishedWell(response.FinishReason)
 	return response, nil
 }
 
+// finishedWell allows "stop", which some providers give for a response with calls.
 func finishedWell(reason fantasy.FinishReason) bool {
-	return reason != fantasy.FinishReasonLength && reason != fantasy.FinishReasonContentFilter && reason != fantasy.FinishReasonError
+	return reason == fantasy.FinishReasonToolCalls || reason == fantasy.FinishReasonStop
 }

@@ -82,7 +82,8 @@ func TestResultsAreRecordedInSourceOrder(t *testing.T) {
 		})
 		require.NoError(t, err)
 		assert.Equal(t, "ok|a=1|b=", summary(result.Steps[0].Messages[1]))
-		assert.Equal(t, []string{"call 0", "call 1", "call 2", "tool-calls", "result 0", "result 1", "result 2", "step", "stop", "step"}, seen)
+		assert.ElementsMatch(t, []string{"call 0", "call 1", "call 2", "tool-calls"}, seen[:4], "versions differ on where the finish comes")
+		assert.Equal(t, []string{"result 0", "result 1", "result 2", "step", "stop", "step"}, seen[4:])
 	})
 }
 

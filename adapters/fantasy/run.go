@@ -1,6 +1,7 @@
 package fantasybatch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -11,113 +12,126 @@ import (
 	"github.com/toolbatch/toolbatch/batch/relay"
 )
 
+var errDropped = errors.New("the agent dropped the response")
+
 // A run is one Generate or Stream. To fantasy no tool is parallel, so it asks
 // for one result at a time, in source order, and takes none of its slots. When
-// it asks for the first, the run starts all the calls that it is sure to ask for.
+// it asks for the first, it has validated every call, and the run releases them.
 // Nothing here needs a mutex, since fantasy never does two things at once.
 type run struct {
 	exec       *batch.Executor
 	generating bool
+	hostVets   bool     // the host has an OnToolCall, whose error keeps a call from running
 	ownTools   *toolSet // the agent's
 	tools      *toolSet // this step's
 	provided   map[string]fantasy.ExecutableProviderTool
-	failure    error // what fantasy was given for the last call
+	failure    error // the error at which fantasy stopped a Generate
+	pause      error // that of the first call to pause
 	step
 }
 
 // A step is one attempt at a response.
 type step struct {
-	finished bool // the model said so, and gave no sign of a cut
-	unclosed bool // a call's arguments stop short
-	expected []expectation
-	started  []*job // in the batch, and not yet asked for
-	batch    *relay.Batch
+	offered   []fantasy.Tool
+	finished  bool               // the model said so, and gave no sign of a cut
+	unclosed  bool               // a call's arguments stop short
+	expected  []fantasy.ToolCall // what fantasy is going to ask for
+	unchecked []fantasy.ToolCall // the calls after those, which it may yet find fault with
+	batch     *relay.Batch
+	jobs      []*job // in the batch, and not yet asked for
+	released  bool
 }
 
-// An expectation is a call of the response that is not yet in the batch.
-type expectation struct {
-	call fantasy.ToolCall
-	// sure means that fantasy will ask for exactly this call. It may repair or
-	// refuse any other, so later calls wait to see.
-	sure bool
+func (s *step) cutOff() bool { return !s.finished || s.unclosed }
+
+func (r *run) beginStep(call fantasy.Call) {
+	r.endStep(errDropped)
+	r.offered = call.Tools
 }
 
-// endStep waits for the step's calls, and skips those that fantasy no longer wants.
-func (r *run) endStep() {
-	if r.batch != nil {
-		var cause error
-		if len(r.started) > 0 {
-			cause = errors.New("the agent stopped")
-		}
-		r.batch.Close(cause)
-		r.batch.Wait()
+// endStep finishes the step's batch. cause is nil if fantasy has kept the results.
+func (r *run) endStep(cause error) {
+	if !r.released {
+		r.dropEarly()
+	} else {
+		r.batch.Finish(cause)
 	}
 	r.step = step{}
 }
 
+// dropEarly cancels the calls that started while the response streamed.
+func (r *run) dropEarly() {
+	if r.batch != nil {
+		r.batch.Finish(errDropped)
+	}
+	r.batch, r.jobs = nil, nil
+}
+
 // expect notes a call that fantasy has validated.
 func (r *run) expect(content fantasy.ToolCallContent) {
-	if !content.Invalid {
-		r.note(content, true)
+	if !content.Invalid && !content.ProviderExecuted {
+		r.expected = append(r.expected, toolCall(content))
 	}
 }
 
-// expectUnchecked notes a call that fantasy has yet to validate. That of a
-// provider's tool is never sure, since the step may have made the tool inactive.
-func (r *run) expectUnchecked(content fantasy.ToolCallContent) {
-	r.note(content, r.tools.byName[content.ToolName].accepts(content.Input))
+func toolCall(content fantasy.ToolCallContent) fantasy.ToolCall {
+	return fantasy.ToolCall{ID: content.ToolCallID, Name: content.ToolName, Input: content.Input}
 }
 
-func (r *run) note(content fantasy.ToolCallContent, sure bool) {
-	if !content.ProviderExecuted {
-		call := fantasy.ToolCall{ID: content.ToolCallID, Name: content.ToolName, Input: content.Input}
-		r.expected = append(r.expected, expectation{call, sure})
+func (r *run) start(ctx context.Context, call fantasy.ToolCall) {
+	if r.batch == nil {
+		r.batch = relay.Begin(ctx, r.exec)
 	}
+	j := &job{call: call, tools: r.tools, provided: r.provided, stopsAtError: r.stopsAtError()}
+	j.ticket = r.batch.Add(batch.Call{ID: call.ID, Name: call.Name, Args: []byte(call.Input)}, j)
+	r.jobs = append(r.jobs, j)
+}
+
+func (r *run) stopsAtError() bool { return r.generating && observed() == errorsEndRun }
+
+// release starts the rest of the response. If the early calls are not the ones
+// that fantasy ended up with, it starts all of it afresh.
+func (r *run) release(ctx context.Context) {
+	calls := slices.Concat(r.expected, r.unchecked)
+	if len(r.jobs) > len(calls) || !slices.EqualFunc(r.jobs, calls[:len(r.jobs)], (*job).is) {
+		r.dropEarly()
+	}
+	for _, call := range calls[len(r.jobs):] {
+		r.start(ctx, call)
+	}
+	if r.batch != nil {
+		r.released = true
+		r.batch.Release()
+	}
+}
+
+func (j *job) is(call fantasy.ToolCall) bool {
+	return relay.Fragment{ID: j.call.ID, Name: j.call.Name, Args: j.call.Input}.Is(call.ID, call.Name, call.Input)
 }
 
 // collect returns the result of the call that fantasy asks for next.
 func (r *run) collect(ctx context.Context, call fantasy.ToolCall) (fantasy.ToolResponse, error) {
-	if !r.finished || r.unclosed {
+	if r.cutOff() {
 		return fantasy.NewTextErrorResponse("not run: " + relay.ErrCutOff.Error()), nil
 	}
-	if r.batch == nil {
-		r.batch = relay.Begin(ctx, r.exec)
+	if !r.released {
+		r.release(ctx)
 	}
-	if len(r.started) == 0 {
-		r.startFrom(call)
+	at := slices.IndexFunc(r.jobs, func(j *job) bool { return j.is(call) })
+	if at < 0 {
+		return fantasy.NewTextErrorResponse("not run: the call has no place in the order of its response"), nil
 	}
-	var j *job
-	if i := slices.IndexFunc(r.started, func(j *job) bool { return j.call == call }); i >= 0 {
-		j, r.started = r.started[i], r.started[i+1:]
-	} else {
-		j = r.start(call) // it was not sure
-	}
-	result := j.ticket.Result()
-	if r.generating && len(r.started) == 0 && len(r.expected) == 0 {
-		r.endStep() // Generate has no callback for the end of a step
+	result := r.jobs[at].ticket.Result()
+	r.jobs = r.jobs[at+1:]
+	if result.Status == batch.StatusPaused {
+		r.pause = cmp.Or(r.pause, result.Err)
 	}
 	response, err := respond(result)
-	r.failure = err
+	if r.stopsAtError() {
+		r.failure = err
+	}
+	if r.generating && len(r.jobs) == 0 {
+		r.batch.Finish(cmp.Or(r.failure, ctx.Err())) // Generate has no callback for the end of a step
+	}
 	return response, err
-}
-
-// startFrom starts call and the sure calls that follow it, if it is the next sure one.
-func (r *run) startFrom(call fantasy.ToolCall) {
-	rest := r.expected
-	for len(rest) > 0 && !rest[0].sure {
-		rest = rest[1:]
-	}
-	if len(rest) == 0 || rest[0].call != call {
-		return
-	}
-	for ; len(rest) > 0 && rest[0].sure; rest = rest[1:] {
-		r.started = append(r.started, r.start(rest[0].call))
-	}
-	r.expected = rest
-}
-
-func (r *run) start(call fantasy.ToolCall) *job {
-	j := &job{call: call, tools: r.tools, provided: r.provided, stopsAtError: r.generating}
-	j.ticket = r.batch.Add(batch.Call{ID: call.ID, Name: call.Name, Args: []byte(call.Input)}, j)
-	return j
 }

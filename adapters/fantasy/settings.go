@@ -8,19 +8,21 @@ import (
 )
 
 // settings points at the places where an agent keeps tools, or a function that
-// can return some. Fantasy does not export them and has no hook around a tool's
-// run, so without this a tool from an AgentOption would get round the batch.
+// can change the tools or the calls. Fantasy does not export them and has no hook
+// around a tool's run, so without this a tool from an AgentOption would get round the batch.
 type settings struct {
 	tools         *[]fantasy.AgentTool
 	providerTools *[]fantasy.ExecutableProviderTool
 	prepareStep   *fantasy.PrepareStepFunction
+	repair        *fantasy.RepairToolCallFunction
 }
 
 // settingsIn takes fantasy's own settings, whose type S has no name out here.
 func settingsIn[S any](s *S) settings {
 	v := reflect.ValueOf(s).Elem()
 	return settings{
-		soleField[[]fantasy.AgentTool](v), soleField[[]fantasy.ExecutableProviderTool](v), soleField[fantasy.PrepareStepFunction](v),
+		soleField[[]fantasy.AgentTool](v), soleField[[]fantasy.ExecutableProviderTool](v),
+		soleField[fantasy.PrepareStepFunction](v), soleField[fantasy.RepairToolCallFunction](v),
 	}
 }
 
@@ -40,7 +42,7 @@ func soleField[T any](s reflect.Value) (found *T) {
 // reachable reports whether options of this type keep their settings as expected.
 func reachable[S any]([]func(*S)) bool {
 	s := settingsIn(new(S))
-	return s.tools != nil && s.providerTools != nil && s.prepareStep != nil
+	return s.tools != nil && s.providerTools != nil && s.prepareStep != nil && s.repair != nil
 }
 
 // thenChange returns opts with one more, which calls change.

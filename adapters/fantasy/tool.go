@@ -2,10 +2,8 @@ package fantasybatch
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"charm.land/fantasy"
 
@@ -53,18 +51,6 @@ func (p *proxy) Run(ctx context.Context, call fantasy.ToolCall) (fantasy.ToolRes
 	return p.run.collect(ctx, call)
 }
 
-// accepts reports whether fantasy's validation will pass input as it is. p may be nil.
-func (p *proxy) accepts(input string) bool {
-	var fields map[string]any // as in fantasy, which also refuses a number out of range
-	if p == nil || json.Unmarshal([]byte(input), &fields) != nil {
-		return false
-	}
-	return !slices.ContainsFunc(p.Info().Required, func(name string) bool {
-		_, given := fields[name]
-		return !given
-	})
-}
-
 // A job is one call in the batch.
 type job struct {
 	call         fantasy.ToolCall
@@ -74,7 +60,7 @@ type job struct {
 	ticket       *relay.Ticket
 }
 
-// A toolError is the error that a tool's Run returned, which ends the run.
+// A toolError is the error that a tool's Run returned.
 type toolError struct{ error }
 
 func (e toolError) Unwrap() error { return e.error }
@@ -89,34 +75,19 @@ func (j *job) Run(ctx context.Context, call batch.Call) (batch.Output, error) {
 	} else {
 		return batch.Output{}, fmt.Errorf("tool not found: %s", call.Name)
 	}
-	response, err := run(ctx, fantasy.ToolCall{ID: call.ID, Name: call.Name, Input: string(call.Args)})
+	input := j.call.Input
+	if input != string(call.Args) { // which compares without a copy
+		input = string(call.Args)
+	}
+	response, err := run(ctx, fantasy.ToolCall{ID: call.ID, Name: call.Name, Input: input})
 	switch {
 	case err != nil:
-		if j.stopsAtError {
+		if j.stopsAtError && ctx.Err() == nil && !errors.Is(err, batch.ErrPause) {
 			batch.Stop(ctx, err)
 		}
-		err = toolError{err}
+		return batch.Output{Value: response}, toolError{err} // fantasy shows no content beside an error
 	case response.IsError:
 		err = errors.New(response.Content)
 	}
 	return batch.Output{Text: response.Content, Value: response}, err
-}
-
-// respond returns what to tell fantasy.
-func respond(result batch.Result) (fantasy.ToolResponse, error) {
-	response, ok := result.Output.Value.(fantasy.ToolResponse)
-	if !ok {
-		response = fantasy.NewTextResponse("")
-	}
-	response.Content, response.IsError = result.Text(), result.Err != nil
-	if relay.Refused(result) {
-		return response, nil
-	}
-	if !result.Status.Ran() {
-		return response, result.Err
-	}
-	if failure, ok := errors.AsType[toolError](result.Err); ok {
-		return response, failure.error
-	}
-	return response, nil
 }

@@ -1,6 +1,3 @@
-// Package relay runs a batch for a framework that keeps its own loop. Such a
-// framework brings the code for each call and wants each result back on its
-// own, where an executor has one dispatcher and returns all results together.
 package relay
 
 import (
@@ -8,102 +5,59 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/toolbatch/toolbatch/batch"
 )
 
-// ErrCutOff is why no call of an incomplete response runs.
+// ErrCutOff is why an adapter runs no call of an incomplete response.
 var ErrCutOff = errors.New("the response was cut off, by a token limit, a filter or a lost connection")
-
-// A Job is the framework's side of one call.
-type Job interface {
-	// Run is the call's dispatcher.
-	Run(context.Context, batch.Call) (batch.Output, error)
-}
-
-// NewExecutor returns an executor for [Begin]. opts may be nil.
-func NewExecutor(opts *batch.Options) (*batch.Executor, error) {
-	var o batch.Options
-	if opts != nil {
-		o = *opts
-	}
-	// The response is complete before its first call is added, and a framework
-	// may want a write's result before it hands over the next call.
-	o.EagerEffects = true
-	wrap := o.Wrap
-	o.Wrap = func(dispatch batch.Dispatcher) batch.Dispatcher {
-		if wrap != nil {
-			dispatch = wrap(dispatch)
-		}
-		// The job is looked up first, since the host's wrapper may change the call.
-		return func(ctx context.Context, call batch.Call) (batch.Output, error) {
-			job := JobOf(ctx, call)
-			if job == nil {
-				return batch.Output{}, errors.New("this executor runs only the calls that its framework hands it")
-			}
-			return dispatch(context.WithValue(ctx, key{}, job), call)
-		}
-	}
-	return batch.New(func(ctx context.Context, call batch.Call) (batch.Output, error) {
-		return ctx.Value(key{}).(Job).Run(ctx, call)
-	}, &o)
-}
-
-// Under key a batch's context has the *Batch, and a running call's has the Job.
-// So a batch that a tool begins cannot find the jobs of the one around it.
-type key struct{}
-
-// JobOf returns the job of call, given the context of a hook, or else nil.
-func JobOf(ctx context.Context, call batch.Call) Job {
-	b, _ := ctx.Value(key{}).(*Batch)
-	binding, bound := batch.Bound(ctx, call)
-	if b == nil || !bound {
-		return nil
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.tickets[binding.Index].job
-}
 
 // A Batch is the calls of one response. Its methods are safe for concurrent use.
 type Batch struct {
-	inner *batch.Batch
-	ended chan struct{}
+	inner      *batch.Batch
+	id         atomic.Uint64 // of inner, once one of its calls has shown it
+	released   atomic.Bool
+	dropped    context.Context // ends when the batch is finished with no release
+	drop       context.CancelFunc
+	delivering sync.WaitGroup
 
-	mu      sync.Mutex
-	tickets []*Ticket
-	closed  error // why a call that is added now is skipped
+	mu       sync.Mutex // guards the rest
+	tickets  []*Ticket
+	closed   error // why a call that is added now is skipped
+	finished bool
 }
 
-// Begin starts a batch on an executor from [NewExecutor]. The caller must close it.
+// Begin starts a batch on an executor from [NewExecutor]. The caller must call [Batch.Finish].
 func Begin(ctx context.Context, exec *batch.Executor) *Batch {
-	b := &Batch{ended: make(chan struct{})}
-	b.inner = exec.Begin(context.WithValue(ctx, key{}, b))
-	go b.deliver()
+	b := new(Batch)
+	b.dropped, b.drop = context.WithCancel(context.Background())
+	b.inner = exec.Begin(context.WithValue(ctx, batchKey{}, b))
+	b.delivering.Go(func() {
+		for i, result := range b.inner.Results() {
+			b.ticket(i).deliver(result)
+		}
+	})
 	return b
 }
 
-func (b *Batch) deliver() {
-	defer close(b.ended)
-	for i, result := range b.inner.Results() {
-		b.mu.Lock()
-		t := b.tickets[i]
-		b.mu.Unlock()
-		t.result = result
-		close(t.done)
-	}
+func (b *Batch) ticket(index int) *Ticket {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.tickets[index]
 }
 
-// Add appends a call, which starts as soon as the policy allows. It does not
-// block. After Close the call is skipped, for the cause given there.
+// Add appends a call, and does not block. A read starts as soon as the policy
+// allows. Any other call also waits for [Batch.Release]. After Release or Finish
+// the call is skipped.
 func (b *Batch) Add(call batch.Call, job Job) *Ticket {
-	t := &Ticket{job: job, done: make(chan struct{})}
+	t := &Ticket{batch: b, job: job, done: make(chan struct{})}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.closed != nil {
-		t.result = batch.Result{Call: call, Status: batch.StatusSkipped, Err: fmt.Errorf("not run: %w", b.closed)}
-		close(t.done)
+		t.deliver(batch.Result{Call: call, Status: batch.StatusSkipped, Err: fmt.Errorf("not run: %w", b.closed)})
 		return t
 	}
 	b.tickets = append(b.tickets, t)
@@ -111,40 +65,79 @@ func (b *Batch) Add(call batch.Call, job Job) *Ticket {
 	return t
 }
 
-// Close ends the batch, as [batch.Batch.Finish] does, but does not block. Only
-// the first call counts.
-func (b *Batch) Close(cause error) {
+// Release says that the framework is going to ask for every call that has been
+// added, and for no other. They may now have effects. Release does not block, and
+// does nothing after Release or Finish.
+func (b *Batch) Release() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.closed == nil {
-		b.closed = cmp.Or(cause, errors.New("its batch has ended"))
-		go b.inner.Finish(cause)
+	if b.closed != nil {
+		return
 	}
+	b.closed = errors.New("its batch was already complete")
+	tickets := b.tickets
+	b.released.Store(true)
+	b.inner.Eager()
+	// Results holds a large result back until the batch has ended, and Finish
+	// comes only after the framework has taken them all.
+	b.delivering.Go(func() {
+		for i, t := range slices.Backward(tickets) { // the last first, to share the budget fairly
+			t.deliver(b.inner.Wait(i))
+		}
+	})
 }
 
-// Wait blocks until the batch is closed, its calls have their results and its
-// events are delivered.
-func (b *Batch) Wait() { <-b.ended }
+// Finish ends the batch, and waits until every ticket is done and the events are
+// delivered. Only the first call's cause counts.
+//
+// A nil cause means that the framework has kept the results for the model, which
+// then counts as having seen them, unless a call has paused. With any other, the model
+// has seen nothing and the calls that have not started are skipped. If the batch was
+// not released, the running reads are canceled too.
+func (b *Batch) Finish(cause error) {
+	b.mu.Lock()
+	first := !b.finished
+	b.finished, b.closed = true, cmp.Or(b.closed, cause, errors.New("its batch has ended"))
+	b.mu.Unlock()
+	if first {
+		if cause != nil && !b.released.Load() {
+			b.drop()
+		}
+		b.inner.Finish(cause)
+	}
+	b.delivering.Wait()
+}
 
 // A Ticket stands for the result of one call.
 type Ticket struct {
+	batch  *Batch
 	job    Job
+	once   sync.Once
 	done   chan struct{}
 	result batch.Result
 }
 
-// Done is closed once this call and all earlier ones have their results.
+func (t *Ticket) deliver(result batch.Result) {
+	t.once.Do(func() {
+		t.result = result
+		close(t.done)
+	})
+}
+
+// Done is closed when the result is ready, which is after all earlier calls have
+// finished. A large result also waits for the later calls and for Release, since
+// its share of the budget depends on theirs.
 func (t *Ticket) Done() <-chan struct{} { return t.done }
 
-// Result waits for Done and returns the result.
+// Result waits for Done and returns the result. Give the model its Text.
 func (t *Ticket) Result() batch.Result {
 	<-t.done
 	return t.result
 }
 
-// Refused reports whether the executor kept the call from running for a reason
-// that the model should hear. A framework takes any error for the end of its
-// run, so such a result goes back as text.
+// Refused reports whether the executor rejected or skipped the call, or ended it
+// at its timeout. A framework may take any error for the end of its run, so such
+// a result should go back as text, for the model to read.
 func Refused(result batch.Result) bool {
-	return result.Status == batch.StatusRejected || result.Status == batch.StatusSkipped
+	return result.Status == batch.StatusRejected || result.Status == batch.StatusSkipped || errors.Is(result.Err, batch.ErrTimeout)
 }

@@ -10,6 +10,8 @@ require (
 	golang.org/x/sync v0.25.0
 )
 
+require golang.org/x/image v0.48.0 // indirect
+
 require (
 	github.com/bahlo/generic-list-go v0.2.0 // indirect
 	github.com/buger/jsonparser v1.1.2 // indirect
@@ -35,6 +37,8 @@ require (
 	github.com/nikolalohinski/gonja v1.5.3 // indirect
 	github.com/pelletier/go-toml/v2 v2.0.9 // indirect
 	github.com/pkg/errors v0.9.1 // indirect
+	github.com/toolbatch/toolbatch/adapters/eino v0.0.0-20270102111846-45238db0978b
+	github.com/toolbatch/toolbatch/adapters/fantasy v0.0.0-20270102111846-45238db0978b
 	github.com/sirupsen/logrus v1.9.3 // indirect
 	github.com/slongfield/pyfmt v0.0.0-20220222012616-ea85ff4c361f // indirect
 	github.com/twitchyliquid64/golang-asm v0.15.1 // indirect
@@ -51,3 +55,9 @@ require (
 )
 
 replace github.com/toolbatch/toolbatch => ../..
+
+replace github.com/toolbatch/toolbatch/adapters/eino => ../../adapters/eino
+
+replace github.com/toolbatch/toolbatch/adapters/fantasy => ../../adapters/fantasy
+
+replace github.com/toolbatch/toolbatch/internal/adaptertest => ../adaptertest

@@ -15,22 +15,31 @@ import (
 // einoNode is eino's ToolsNode, whose input is a whole message.
 func einoNode(name string, sequential bool) workload.Scheduler {
 	run := func(ctx context.Context, tools []string, stream iter.Seq[batch.Call], dispatch batch.Dispatcher) error {
-		config := compose.ToolsNodeConfig{ExecuteSequentially: sequential}
-		for _, name := range tools {
-			config.Tools = append(config.Tools, einoTool{name, dispatch})
-		}
+		config := einoTools(tools, dispatch)
+		config.ExecuteSequentially = sequential
 		node, err := compose.NewToolNode(ctx, &config)
 		if err != nil {
 			return err
 		}
 		var calls []schema.ToolCall
 		for call := range stream {
-			calls = append(calls, schema.ToolCall{ID: call.ID, Function: schema.FunctionCall{Name: call.Name, Arguments: string(call.Args)}})
+			calls = append(calls, einoCall(call))
 		}
 		_, err = node.Invoke(ctx, schema.AssistantMessage("", calls))
 		return err
 	}
 	return workload.Scheduler{Name: name, Run: run}
+}
+
+func einoCall(call batch.Call) schema.ToolCall {
+	return schema.ToolCall{ID: call.ID, Function: schema.FunctionCall{Name: call.Name, Arguments: string(call.Args)}}
+}
+
+func einoTools(names []string, dispatch batch.Dispatcher) (config compose.ToolsNodeConfig) {
+	for _, name := range names {
+		config.Tools = append(config.Tools, einoTool{name, dispatch})
+	}
+	return config
 }
 
 type einoTool struct {

@@ -2,6 +2,9 @@
 // real clock: on a sample of a workload, a six-call batch, and two edits of one file.
 //
 //	go -C internal/bench run ./peers [-workload FILE]
+//
+// With -adapters it plays the whole workload through both frameworks with their
+// adapters instead, on a virtual clock.
 package main
 
 import (
@@ -13,6 +16,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"testing"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -40,10 +44,14 @@ func main() {
 	flag.IntVar(&c.size, "sample", 500, "the `number` of responses to replay")
 	flag.Uint64Var(&c.seed, "seed", 1, "the seed of the sample")
 	flag.DurationVar(&c.longest, "longest", 15*time.Second, "leave out responses that take longer than this, streamed and run one by one")
+	adapters := flag.Bool("adapters", false, "replay every response through the adapters, on a virtual clock")
 	flag.Parse()
 	if flag.NArg() > 0 || c.size < 1 {
 		fmt.Fprintln(os.Stderr, "peers: name the file with -workload, and give -sample 1 or more")
 		os.Exit(2)
+	}
+	if *adapters {
+		workload.Main("peers", func(t *testing.T) error { return writeAdapters(t, os.Stdout, c.file) })
 	}
 	if err := writeSample(context.Background(), os.Stdout, c); err != nil {
 		fail(err)

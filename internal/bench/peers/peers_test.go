@@ -9,6 +9,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/internal/bench/workload"
 )
 
 func TestEachSchedulerOverlapsWhatItsRuleAllows(t *testing.T) {
@@ -51,4 +54,19 @@ func TestSampleFollowsItsSeedAndLeavesOutLongResponses(t *testing.T) {
 		assert.Equal(t, table(1), table(1))
 		assert.NotEqual(t, table(1), table(2))
 	})
+}
+
+func TestAdaptersWaitAsLongAsAStreamedExecutor(t *testing.T) {
+	responses, err := workload.Load("")
+	require.NoError(t, err)
+	var waits [][]time.Duration
+	for _, s := range adapters(batch.Options{Policy: batch.Paths, Tools: workload.WithShell()}) {
+		row, err := s.Replay(t, responses)
+		require.NoError(t, err)
+		waits = append(waits, row)
+	}
+	assert.NotEqual(t, waits[0], waits[1], "streaming gains something here")
+	for _, row := range waits[2:] {
+		assert.Equal(t, waits[1], row)
+	}
 }

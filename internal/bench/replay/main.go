@@ -12,7 +12,6 @@ import (
 	"os"
 	"slices"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/toolbatch/toolbatch/internal/bench/workload"
@@ -26,14 +25,7 @@ func main() {
 		fmt.Fprintf(os.Stderr, "replay: unexpected argument %q; name the file with -workload\n", flag.Arg(0))
 		os.Exit(2)
 	}
-	// The virtual clock needs a *testing.T, and this is how a command gets one.
-	testing.Main(func(_, _ string) (bool, error) { return true, nil }, []testing.InternalTest{{Name: "replay", F: func(t *testing.T) {
-		if err := run(t, os.Stdout, *file, *each); err != nil {
-			fmt.Fprintln(os.Stderr, "replay:", err)
-			os.Exit(1)
-		}
-		os.Exit(0) // before "PASS" is printed
-	}}}, nil, nil)
+	workload.Main("replay", func(t *testing.T) error { return run(t, os.Stdout, *file, *each) })
 }
 
 func run(t *testing.T, w io.Writer, file string, each bool) error {
@@ -44,7 +36,7 @@ func run(t *testing.T, w io.Writer, file string, each bool) error {
 	schedulers := rules()
 	waits := make([][]time.Duration, len(schedulers))
 	for i, s := range schedulers {
-		if waits[i], err = replay(t, s, responses); err != nil {
+		if waits[i], err = s.Replay(t, responses); err != nil {
 			return err
 		}
 	}
@@ -77,14 +69,6 @@ func writeUnknown(w io.Writer, responses []workload.Response) {
 	if total > 0 {
 		fmt.Fprintf(w, "\nCalls of unknown tools, which are barriers: %d, mostly %q\n", total, names[:min(len(names), 5)])
 	}
-}
-
-func replay(t *testing.T, s workload.Scheduler, responses []workload.Response) (waits []time.Duration, err error) {
-	waits = make([]time.Duration, len(responses))
-	for i := 0; i < len(responses) && err == nil; i++ {
-		synctest.Test(t, func(t *testing.T) { waits[i], err = s.Wait(t.Context(), responses[i]) })
-	}
-	return waits, err
 }
 
 func writeEach(w io.Writer, schedulers []workload.Scheduler, responses []workload.Response, waits [][]time.Duration) {

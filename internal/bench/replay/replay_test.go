@@ -98,7 +98,7 @@ func TestHeadlineRowsWaitAsLongAsTheirRulesSay(t *testing.T) {
 			responses = responses[:min(len(responses), 1500)]
 			for i, m := range models {
 				rule := rules()[i]
-				waits, err := replay(t, rule, responses)
+				waits, err := rule.Replay(t, responses)
 				require.NoError(t, err)
 				for j, r := range responses {
 					require.Equal(t, m.wait(r), waits[j], "%s, line %d", rule.Name, r.Line)

@@ -88,10 +88,8 @@ const (
 // each response. Paths are resolved by name alone, so the disk plays no part.
 // A declaration under [AnyTool] serves for each name that has none.
 func Executor(name string, delivery Delivery, opts batch.Options) Scheduler {
-	opts.Root, opts.Resolver = Root, resolveByName
 	return Scheduler{name, func(ctx context.Context, tools []string, stream iter.Seq[batch.Call], dispatch batch.Dispatcher) error {
-		opts := opts
-		opts.Locker = new(pathlock.PathMutex) // responses are of unrelated agents
+		opts := Isolate(opts)
 		if fallback := opts.Tools[AnyTool]; fallback != nil {
 			opts.Tools = maps.Clone(opts.Tools)
 			for _, tool := range tools {
@@ -113,6 +111,13 @@ func Executor(name string, delivery Delivery, opts batch.Options) Scheduler {
 		}
 		return firstError(b.Finish(nil))
 	}}
+}
+
+// Isolate returns opts for one response: with paths resolved by name under [Root],
+// and with locks of its own, since the responses are of unrelated agents.
+func Isolate(opts batch.Options) batch.Options {
+	opts.Root, opts.Resolver, opts.Locker = Root, resolveByName, new(pathlock.PathMutex)
+	return opts
 }
 
 func firstError(results []batch.Result) error {

@@ -83,4 +83,9 @@ func (c *Capture) Take(final bool) string {
 	return output
 }
 
-func valid(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
+func valid(s string) string {
+	if utf8.ValidString(s) { // many times faster than the repair
+		return s
+	}
+	return strings.ToValidUTF8(s, "\uFFFD")
+}

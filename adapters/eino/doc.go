@@ -22,8 +22,9 @@
 // The two agents start a read as soon as its arguments have streamed. It goes
 // through the same aliases, handler, middlewares, options and tool callbacks as
 // any call, and eino gets the result when it asks. It precedes the node's own
-// callbacks, so a trace shows it under the model. No other kind of call starts
-// before the node has accepted the whole response.
+// callbacks, so a trace shows it under the model. If it uses the graph's state, it
+// waits there for the node to start. No other kind of call starts before the node
+// has accepted the whole response.
 //
 // If the response breaks off, is retried or interrupted, or ends up with other
 // calls, the early reads are canceled and their results are dropped, unseen.

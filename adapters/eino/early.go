@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/cloudwego/eino/compose"
 	"github.com/cloudwego/eino/schema"
@@ -34,6 +33,7 @@ type earlyResponse struct {
 	graph   *graphRun
 	ctx     *nodeContext
 	options []compose.ToolsNodeOption
+	taken   chan struct{} // closed when the batch is handed over or dropped
 
 	mu        sync.Mutex // guards the rest
 	assembler relay.Assembler
@@ -79,7 +79,7 @@ func (e *earlyResponse) route() {
 func (e *earlyResponse) startLocked() {
 	for e.routed && !e.stopped && len(e.jobs) < len(e.calls) {
 		call := e.calls[len(e.jobs)]
-		j := &job{position: len(e.jobs), id: call.ID, graph: e.graph, early: true}
+		j := &job{position: len(e.jobs), id: call.ID, graph: e.graph, early: e}
 		function := schema.FunctionCall{Name: call.Name, Arguments: call.Args}
 		message := schema.AssistantMessage("", []schema.ToolCall{{ID: call.ID, Function: function}})
 		_, err := e.agent.node.Stream(context.WithValue(e.ctx, previewKey{}, j), message, e.options...)
@@ -119,7 +119,8 @@ func (r *response) adopt(e *earlyResponse) {
 func (e *earlyResponse) handOver(node context.Context) *relay.Batch {
 	b := e.take()
 	if b != nil {
-		e.ctx.values.Store(&node)
+		e.ctx.started.Store(&node)
+		close(e.taken)
 	}
 	return b
 }
@@ -127,6 +128,7 @@ func (e *earlyResponse) handOver(node context.Context) *relay.Batch {
 // drop cancels the calls, unless they have been handed over.
 func (e *earlyResponse) drop() {
 	if b := e.take(); b != nil {
+		close(e.taken)
 		b.Finish(errDropped)
 	}
 }
@@ -140,18 +142,4 @@ func (e *earlyResponse) take() *relay.Batch {
 	b := e.batch
 	e.batch, e.stopped = nil, true
 	return b
-}
-
-// A nodeContext stands in for the context of a node that has yet to start. Once it
-// has, the values are the node's own, so later calls see what its callbacks added.
-type nodeContext struct {
-	context.Context
-	values atomic.Pointer[context.Context]
-}
-
-func (c *nodeContext) Value(key any) any {
-	if node := c.values.Load(); node != nil {
-		return (*node).Value(key)
-	}
-	return c.Context.Value(key)
 }

@@ -106,6 +106,30 @@ func TestToolListOfTheRunDecides(t *testing.T) {
 	})
 }
 
+func TestEarlyReadWaitsForTheNodeToUseTheGraphsState(t *testing.T) {
+	for _, breaks := range [][]error{nil, {errNo}} {
+		synctest.Test(t, func(t *testing.T) {
+			x := newTrial(t, "invokable", "Read a", "Read b")
+			x.model.breaks, x.opts.Limit, x.opts.Timeout = breaks, 1, time.Second/2
+			var stateErr error
+			x.config = toolsOf("invokable", func(ctx context.Context, name, arguments string) (string, error) {
+				if compose.GetToolCallID(ctx) == "0" {
+					stateErr = react.SetReturnDirectly(ctx)
+				}
+				return x.log.Run(ctx, name, arguments)
+			})
+			got, err := x.react(t.Context(), react.AgentConfig{})
+			assert.Equal(t, []string{"1 Read b", "2 Read a"}, x.log.Runs(), "it holds no slot meanwhile")
+			if breaks != nil {
+				assert.Error(t, stateErr)
+				return
+			}
+			require.NoError(t, err)
+			assert.Equal(t, "a=", got)
+		})
+	}
+}
+
 type spanKey struct{}
 
 func TestCallbacksSeeEachCallOnce(t *testing.T) {

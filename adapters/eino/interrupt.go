@@ -102,7 +102,8 @@ func (r *response) interruptOf(j *job, result batch.Result) error {
 		signal = *signalOf(compose.Interrupt(p.at, &Pause{Call: result.Call, Reason: result.Err.Error()}))
 	default:
 		// The call only waits for one that paused, so the user has nothing to answer.
-		signal = *signalOf(compose.Interrupt(below(r.ctx, strconv.Itoa(j.position)), nil))
+		// Such calls share an id, since at a resume eino scans all the ids for each call.
+		signal = *signalOf(r.putOff())
 		signal.IsRootCause = false
 	}
 	r.attach.Do(func() {

@@ -96,6 +96,36 @@ func TestCallsThatInterruptedTogetherKeepTheirState(t *testing.T) {
 	})
 }
 
+func TestInterruptOfAnAgentToolResumesItWithNothingRepeated(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		files, opts := newFiles(), relaytest.Options(t)
+		inner := &adk.ChatModelAgentConfig{Name: "agent", Description: "agent", Model: script(relaytest.Calls("Edit a 1", "Read a"))}
+		inner.ToolsConfig.ToolsNodeConfig = toolsOf("invokable", func(ctx context.Context, name, arguments string) (string, error) {
+			if name == "Read" {
+				if err := askOnce(ctx); err != nil {
+					return "", err
+				}
+			}
+			return files.Run(ctx, name, arguments)
+		})
+		agent, err := einobatch.NewChatModelAgent(t.Context(), inner, opts)
+		require.NoError(t, err)
+		config := toolsOf("invokable", files.Run)
+		config.Tools = append(config.Tools, adk.NewAgentTool(t.Context(), agent))
+		opts.Wrap = func(next batch.Dispatcher) batch.Dispatcher {
+			return func(ctx context.Context, call batch.Call) (batch.Output, error) {
+				output, _ := next(ctx, call) // a wrapper that swallows errors
+				return output, nil
+			}
+		}
+		calls := relaytest.Calls("agent", "Edit a 2", "Read a")
+		calls[0].Args = []byte(`{"request":"go"}`)
+		answer, rounds := approveInTurn(t, schedule(t, config, opts), calls, false)
+		assert.Equal(t, "ok|a=1|ok|a=12", answer)
+		assert.Len(t, rounds, 1)
+	})
+}
+
 // This needs no clock, and cannot be in a bubble: eino closes its streams from finalizers.
 func TestImmediateCancelStartsNothingMore(t *testing.T) {
 	for kind := range kinds {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"reflect"
-	"strings"
 	"sync"
 
 	"github.com/toolbatch/toolbatch/batch"
@@ -19,10 +17,10 @@ type job struct {
 	position int // in the message
 	id, name string
 	graph    *graphRun
-	early    bool
-	restored *batch.Result // if it finished before an interrupt
-	ticket   *relay.Ticket // set before anyone waits for it
-	chunks   buffer        // of a streaming tool
+	early    *earlyResponse // nil unless it was found in the stream
+	restored *batch.Result  // if it finished before an interrupt
+	ticket   *relay.Ticket  // set before anyone waits for it
+	chunks   buffer         // of a streaming tool
 
 	mu       sync.Mutex // guards the rest
 	binding  binding
@@ -61,7 +59,11 @@ func (j *job) Run(ctx context.Context, call batch.Call) (batch.Output, error) {
 	if b.arguments != string(call.Args) { // which compares without a copy
 		b.arguments = string(call.Args)
 	}
-	output, err := b.run(callContext{ctx, b.tool}, b.arguments)
+	ctx = callContext{ctx, b.tool}
+	if j.early != nil {
+		ctx = stateGate{ctx, j.early}
+	}
+	output, err := b.run(ctx, b.arguments)
 	return j.keepInterrupt(output, j.note(b.tool, err))
 }
 
@@ -76,23 +78,4 @@ func (j *job) keepInterrupt(output batch.Output, err error) (batch.Output, error
 	// A saved value tells the executor that the tool can go on without repeating
 	// the calls that it has nested. Eino's checkpoint sees to that.
 	return batch.Output{Value: json.RawMessage("{}")}, err
-}
-
-// A callContext is a context with the values that eino keeps in another: a call's
-// id, address, interrupt state and callbacks. The adapter's middleware is the
-// outermost, so no other values differ between calls.
-type callContext struct {
-	context.Context
-	eino context.Context
-}
-
-func (c callContext) Value(key any) any {
-	switch key.(type) {
-	case responseKey, graphRunKey, previewKey, runKey:
-		return nil // a node inside the tool has its own, and may outlive this run
-	}
-	if t := reflect.TypeOf(key); t != nil && strings.HasPrefix(t.PkgPath(), "github.com/cloudwego/eino/") {
-		return c.eino.Value(key)
-	}
-	return c.Context.Value(key)
 }

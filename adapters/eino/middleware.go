@@ -86,7 +86,7 @@ func serve[R any](ctx context.Context, s *scheduler, r *response, key callKey, a
 	if j.restored != nil {
 		return kind.whole(*j.restored), nil
 	}
-	bind(j, addressesOf(ctx, j.position, !j.early && !r.repeated[j.id]), arguments, tool, kind)
+	bind(j, addressesOf(ctx, j.position, j.early == nil && !r.repeated[j.id]), arguments, tool, kind)
 	if err := r.submit(); err != nil {
 		return none, err
 	}

@@ -40,7 +40,10 @@ func (w *watcher) watch(ctx context.Context) *earlyResponse {
 	}
 	// The model's context has what the graph's callbacks added, but the model's address.
 	node := compose.AppendAddressSegment(callContext{ctx, graph.ctx}, compose.AddressSegmentNode, w.nodeKey)
-	e := &earlyResponse{agent: w, graph: graph, ctx: &nodeContext{Context: node}, options: options, routed: w.routed}
+	e := &earlyResponse{
+		agent: w, graph: graph, ctx: &nodeContext{Context: graph.ctx, standIn: node},
+		options: options, routed: w.routed, taken: make(chan struct{}),
+	}
 	graph.early.Swap(e).drop()
 	return e
 }

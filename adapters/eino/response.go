@@ -7,8 +7,10 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/cloudwego/eino/callbacks"
+	"github.com/cloudwego/eino/compose"
 	"github.com/cloudwego/eino/schema"
 
 	"github.com/toolbatch/toolbatch/batch"
@@ -44,11 +46,13 @@ type response struct {
 	released  chan struct{}
 	ended     chan struct{}
 	saved     *checkpoint
-	attach    sync.Once // saved, to one interrupt
+	putOff    func() error // the one interrupt of all the calls that wait for a paused one
+	attach    sync.Once    // saved, to one interrupt
 
 	mu        sync.Mutex // guards the rest
 	names     []string   // of the announced calls, with aliases resolved
 	unclaimed map[callKey][]*job
+	patience  *time.Timer
 	arrived   int
 	failed    error // why no call can be claimed
 }
@@ -160,6 +164,7 @@ func (r *response) claim(s *scheduler, key callKey) (*job, error) {
 func (r *response) beginLocked(s *scheduler) {
 	r.scheduler, r.saved, r.unclaimed = s, new(checkpoint), map[callKey][]*job{}
 	r.released, r.ended = make(chan struct{}), make(chan struct{})
+	r.putOff = sync.OnceValue(func() error { return compose.Interrupt(below(r.ctx, "put off"), nil) })
 	if r.seen != nil {
 		r.failed = s.exec.RestoreSeen(r.seen)
 	}

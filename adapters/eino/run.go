@@ -9,7 +9,7 @@ import (
 	"github.com/toolbatch/toolbatch/batch/relay"
 )
 
-// arrivalTimeout ends the wait for a call that never comes. Eino starts all calls
+// arrivalTimeout ends the wait for a next call that never comes. Eino starts all calls
 // at once, so only a middleware outside the adapter's can cause that.
 const arrivalTimeout = 10 * time.Second
 
@@ -18,19 +18,20 @@ func (r *response) submit() error {
 	r.mu.Lock()
 	r.arrived++
 	complete := r.arrived == len(r.jobs) && r.failed == nil
+	if r.patience == nil {
+		r.patience = time.AfterFunc(arrivalTimeout, r.giveUp)
+	}
+	if complete || r.failed != nil {
+		r.patience.Stop()
+	} else {
+		r.patience.Reset(arrivalTimeout)
+	}
 	r.mu.Unlock()
 	if complete {
 		r.release()
 		close(r.released)
 	}
-	timer := time.NewTimer(arrivalTimeout)
-	defer timer.Stop()
-	select {
-	case <-r.released:
-	case <-timer.C:
-		r.giveUp()
-		<-r.released
-	}
+	<-r.released
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.failed
@@ -60,7 +61,7 @@ func (r *response) release() {
 		}
 	}
 	for _, j := range r.jobs {
-		if !j.early {
+		if j.early == nil {
 			j.addTo(r.batch)
 		}
 	}

@@ -110,7 +110,7 @@ func wrapArguments(host textHandler) textHandler {
 			return host(ctx, name, arguments)
 		}
 		if j := previewOf(ctx); j != nil {
-			j.name = name
+			j.name, ctx = name, callContext{ctx, ctx} // a node inside the handler is no preview
 			return rewrite()
 		}
 		r, err := responseOf(ctx)

@@ -6,8 +6,8 @@ import (
 	"io"
 	"math"
 	"strings"
-	"sync"
 
+	"github.com/cloudwego/eino/adk"
 	"github.com/cloudwego/eino/schema"
 
 	"github.com/toolbatch/toolbatch/batch"
@@ -42,21 +42,28 @@ func (k streamed[T]) output(ctx context.Context, j *job, source *schema.StreamRe
 func (k streamed[T]) answer(r *response, j *job) (*schema.StreamReader[T], error) {
 	if !r.scheduler.holdStreams {
 		if _, streaming := j.chunks.wait(0, j.ticket.Done()); streaming && !j.isDone() {
-			live := &liveStream{r: r, j: j, room: r.scheduler.liveBytes(len(r.jobs)), fit: k.fit}
-			return generate(func() (chunk T, err error) {
-				output, err := live.next()
-				if err != nil {
-					return chunk, err
-				}
-				return k.toResult(output), nil
-			}), nil
+			return k.live(r, j, r.scheduler.liveBytes(len(r.jobs))), nil
 		}
 	}
 	result, err := r.outcome(j)
+	if errors.Is(err, adk.ErrStreamCanceled) {
+		return k.live(r, j, -1), nil // eino looks for this one inside the stream
+	}
 	if err != nil {
 		return nil, err
 	}
 	return k.whole(result), nil
+}
+
+func (k streamed[T]) live(r *response, j *job, room int) *schema.StreamReader[T] {
+	live := &liveStream{r: r, j: j, room: room, fit: k.fit}
+	return generate(func() (chunk T, err error) {
+		output, err := live.next()
+		if err != nil {
+			return chunk, err
+		}
+		return k.toResult(output), nil
+	})
 }
 
 func (k streamed[T]) whole(result batch.Result) *schema.StreamReader[T] {
@@ -123,43 +130,6 @@ func latePause(j *job, result batch.Result) error {
 		return err
 	}
 	return errors.New("einobatch: a streaming tool cannot pause after its first chunk: " + result.Err.Error())
-}
-
-// A buffer holds the chunks of a stream, for one reader. The zero value is empty.
-type buffer struct {
-	mu     sync.Mutex
-	chunks []batch.Output
-	grown  chan struct{} // closed at the next chunk; nil if nobody waits
-}
-
-func (b *buffer) add(chunk batch.Output) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.chunks = append(b.chunks, chunk)
-	if b.grown != nil {
-		close(b.grown)
-		b.grown = nil
-	}
-}
-
-// wait returns the chunk at index, or false if done is closed and there is none.
-func (b *buffer) wait(index int, done <-chan struct{}) (batch.Output, bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if index == len(b.chunks) {
-		grown := make(chan struct{})
-		b.grown = grown
-		b.mu.Unlock()
-		select {
-		case <-grown:
-		case <-done:
-		}
-		b.mu.Lock()
-	}
-	if index == len(b.chunks) {
-		return batch.Output{}, false
-	}
-	return b.chunks[index], true
 }
 
 // generate returns a stream whose Recv is next. It has no goroutine, which

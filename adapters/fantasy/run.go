@@ -46,7 +46,7 @@ func (s *step) cutOff() bool { return !s.finished || s.unclosed }
 
 func (r *run) beginStep(call fantasy.Call) {
 	r.endStep(errDropped)
-	r.offered = call.Tools
+	r.offered, r.pause = call.Tools, nil // only a retry follows a pause
 }
 
 // endStep finishes the step's batch. cause is nil if fantasy has kept the results.

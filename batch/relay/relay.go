@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/toolbatch/toolbatch/batch"
 )
@@ -22,17 +23,19 @@ type Batch struct {
 	released   atomic.Bool
 	dropped    context.Context // ends when the batch is finished with no release
 	drop       context.CancelFunc
+	grace      time.Duration
 	delivering sync.WaitGroup
+	finish     sync.Once
+	ended      chan struct{}
 
-	mu       sync.Mutex // guards the rest
-	tickets  []*Ticket
-	closed   error // why a call that is added now is skipped
-	finished bool
+	mu      sync.Mutex // guards the rest
+	tickets []*Ticket
+	closed  error // why a call that is added now is skipped
 }
 
 // Begin starts a batch on an executor from [NewExecutor]. The caller must call [Batch.Finish].
 func Begin(ctx context.Context, exec *batch.Executor) *Batch {
-	b := new(Batch)
+	b := &Batch{grace: exec.Options().Grace, ended: make(chan struct{})}
 	b.dropped, b.drop = context.WithCancel(context.Background())
 	b.inner = exec.Begin(context.WithValue(ctx, batchKey{}, b))
 	b.delivering.Go(func() {
@@ -93,19 +96,30 @@ func (b *Batch) Release() {
 // A nil cause means that the framework has kept the results for the model, which
 // then counts as having seen them, unless a call has paused. With any other, the model
 // has seen nothing and the calls that have not started are skipped. If the batch was
-// not released, the running reads are canceled too.
+// not released, the running reads are canceled too, and Finish waits for them no
+// longer than Options.Grace, since the framework never asked for them.
 func (b *Batch) Finish(cause error) {
-	b.mu.Lock()
-	first := !b.finished
-	b.finished, b.closed = true, cmp.Or(b.closed, cause, errors.New("its batch has ended"))
-	b.mu.Unlock()
-	if first {
+	b.finish.Do(func() {
+		b.mu.Lock()
+		b.closed = cmp.Or(b.closed, cause, errors.New("its batch has ended"))
+		b.mu.Unlock()
 		if cause != nil && !b.released.Load() {
 			b.drop()
 		}
-		b.inner.Finish(cause)
+		go func() {
+			b.inner.Finish(cause)
+			b.delivering.Wait()
+			close(b.ended)
+		}()
+	})
+	var late <-chan time.Time
+	if b.dropped.Err() != nil {
+		late = time.After(b.grace)
 	}
-	b.delivering.Wait()
+	select {
+	case <-b.ended:
+	case <-late:
+	}
 }
 
 // A Ticket stands for the result of one call.

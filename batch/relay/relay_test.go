@@ -71,6 +71,20 @@ func TestDroppedBatchCancelsItsReads(t *testing.T) {
 	})
 }
 
+func TestReadThatIgnoresItsContextDelaysADropByGraceAtMost(t *testing.T) {
+	inBubble(t, batch.Options{Grace: time.Second}, func(t *testing.T, b *relay.Batch) {
+		start := time.Now()
+		stuck := b.Add(read, jobFunc(func(context.Context, batch.Call) (batch.Output, error) {
+			time.Sleep(time.Hour)
+			return batch.Output{}, nil
+		}))
+		synctest.Wait()
+		b.Finish(errDropped)
+		assert.Equal(t, time.Second, time.Since(start))
+		<-stuck.Done()
+	})
+}
+
 func TestReleasedCallsThatHaveStartedAreLeftToFinish(t *testing.T) {
 	inBubble(t, batch.Options{}, func(t *testing.T, b *relay.Batch) {
 		early := b.Add(read, says(""))

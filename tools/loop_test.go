@@ -43,7 +43,7 @@ func TestTheBuiltInToolsKeepToTheirDeclarations(t *testing.T) {
 		fixture[name] = &fstest.MapFile{Data: []byte(content), Mode: 0o644}
 	}
 	open := func(root string) (batch.Dispatcher, *batch.Options, error) {
-		set, err := tools.Open(root, &tools.Options{Bash: true, BlindWrites: true})
+		set, err := tools.Open(root, &tools.Options{Bash: true})
 		if err != nil {
 			return nil, nil, err
 		}

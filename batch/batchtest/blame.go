@@ -19,14 +19,17 @@ func (c *checker) blame(i int, problem string) error {
 
 // overreach says how a call of the plain loop changed more than it declared, if it did.
 func (c *checker) overreach(s step) string {
-	kind := s.access.Kind
-	if kind != batch.KindRead && kind != batch.KindWrite {
+	if mayDoAnything(s.access) {
 		return ""
 	}
 	for _, name := range differences(s.before, s.after, untouched) {
 		was, now := s.before[name], s.after[name]
 		switch {
-		case kind == batch.KindRead:
+		case s.access.Apart:
+			return fmt.Sprintf("is declared apart, but changed %q: such a call must touch no file", name)
+		case s.access.ReadOnly:
+			return fmt.Sprintf("is declared a read-only delegate, but changed %q", name)
+		case s.access.Kind == batch.KindRead:
 			return fmt.Sprintf("is declared a read, but changed %q: a read must change nothing", name)
 		case !now.exists || (was.mode|now.mode)&fs.ModeSymlink != 0:
 			return fmt.Sprintf("is declared a write, but removed or linked %q: only a barrier may", name)
@@ -46,15 +49,23 @@ func (c *checker) declares(access batch.Access, name string, newFolder bool) boo
 	})
 }
 
+// otherResult says how the result of call i differs from the plain loop's, if it does.
+func (c *checker) otherResult(i int, got *trial) string {
+	want, have := c.loop.steps[i].result, got.steps[i].result
+	if c.opts.Equal(want, have) {
+		return ""
+	}
+	return fmt.Sprintf("%s returned %.200q, and %.200q in the plain loop", label(i, c.calls[i]), have.Text(), want.Text())
+}
+
 // firstDifference returns the first call to run that behaved otherwise than in
 // the plain loop, and how. The text is empty if the two trials agree.
 func (c *checker) firstDifference(got *trial) (int, string) {
 	for _, i := range got.order {
-		want, have := c.loop.steps[i], got.steps[i]
-		if !c.opts.Equal(want.result, have.result) {
-			return i, fmt.Sprintf("%s returned %.200q, and %.200q in the plain loop",
-				label(i, c.calls[i]), have.result.Text(), want.result.Text())
+		if what := c.otherResult(i, got); what != "" {
+			return i, what
 		}
+		want, have := c.loop.steps[i], got.steps[i]
 		if have.after == nil {
 			continue
 		}
@@ -86,13 +97,22 @@ func (c *checker) explainOrder(ctx context.Context, failed *trial) error {
 	var swapped []string
 	at := slices.Index(failed.order, i)
 	for position, j := range failed.order {
-		if names := differences(c.loop.steps[j].before, c.loop.steps[j].after, untouched); len(names) > 0 && (position < at) != (j < i) {
+		if (position < at) == (j < i) {
+			continue
+		}
+		other := c.loop.steps[j]
+		if names := differences(other.before, other.after, untouched); len(names) > 0 {
 			swapped = append(swapped, fmt.Sprintf("%s, which changes %q", label(j, c.calls[j]), names))
+		} else if other.access.Apart {
+			swapped = append(swapped, fmt.Sprintf("%s, a %s of the resources %q", label(j, c.calls[j]), other.access.Kind, other.access.Resources))
 		}
 	}
 	problem := fmt.Sprintf("depends on something that it did not declare: in the allowed order %v, %s", failed.order, what)
 	if len(swapped) > 0 {
 		problem += "; it changed places with " + strings.Join(swapped, " and ")
+	}
+	if access := c.loop.steps[i].access; access.Apart {
+		problem += fmt.Sprintf("; it is itself declared apart, as a %s of the resources %q", access.Kind, access.Resources)
 	}
 	return c.blame(i, problem)
 }

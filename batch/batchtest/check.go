@@ -16,7 +16,7 @@ import (
 
 // An Opener returns a dispatcher that works in the folder root, and the options
 // that it is used with. It is called for each run, and must not carry state from
-// one to the next. Close what it opens with the test's Cleanup.
+// one to the next, not even a resource's. Close what it opens with the test's Cleanup.
 type Opener func(root string) (batch.Dispatcher, *batch.Options, error)
 
 // CheckOptions configure [Check]. Nil and the zero value are the defaults.
@@ -53,14 +53,21 @@ func label(index int, call batch.Call) string { return fmt.Sprintf("call %d (%q)
 // them on fresh copies in seeded orders that the policy allows, and a few times
 // concurrently, and compares the results and files with the loop's.
 //
-// The error wraps a [DeclarationError] for each read that wrote, for each write
-// that left its declared paths, and for a call whose result or effect depended
-// on something that it did not declare. Any other error means that the check
-// could not be made, as when a call is rejected, a path leads out of the copy, or
-// no declared read or write succeeds.
+// The error wraps a [DeclarationError] for each read or read-only delegate that wrote,
+// for each write that left its declared paths, for a call that is apart and yet read or
+// changed a file, and for a call whose result or effect depended on something that it
+// did not declare, such as a resource. Any other error means that the check could not be
+// made, as when a call is rejected, pauses or stops the batch, a path leads out of the
+// copy, or no declared read or write succeeds.
 //
-// Calls must use relative paths, and only the copy is watched. Of the options,
-// Check uses Policy, Tools and MaxArgBytes; no hook runs. Delegates run in source order.
+// Calls must use relative paths, and only the copy is watched. An undeclared read shows
+// only if another of the calls changes that file, and a missing resource only if a result
+// depends on it, so end with calls that read the resources. Each run copies the fixture,
+// so keep that small.
+//
+// Of the options, Check uses Policy, Tools and MaxArgBytes; no hook runs. Results are
+// compared whole, with no budget, and none counts as seen by a model. Writable delegates
+// run in source order.
 func Check(ctx context.Context, fixture fs.FS, calls []batch.Call, open Opener, opts *CheckOptions) error {
 	c := &checker{fixture: fixture, calls: calls, open: open}
 	if opts != nil {
@@ -122,6 +129,9 @@ func (c *checker) check(ctx context.Context) (err error) {
 	if _, what := c.firstDifference(again); what != "" {
 		return fmt.Errorf("two plain loops disagree, so schedules cannot be judged; set Equal or Ignore: %s", what)
 	}
+	if err := c.checkApart(ctx); err != nil {
+		return err
+	}
 	if err := c.checkOrders(ctx); err != nil {
 		return err
 	}
@@ -130,16 +140,16 @@ func (c *checker) check(ctx context.Context) (err error) {
 
 // checkSomethingWorked catches a set-up in which any declaration would pass.
 func (c *checker) checkSomethingWorked() error {
-	var read, wrote, changed bool
+	var worked, wrote, changed bool
 	for _, s := range c.loop.steps {
 		if s.result.Err == nil {
-			read = read || s.access.Kind == batch.KindRead
-			wrote = wrote || s.access.Kind == batch.KindWrite
+			worked = worked || !mayDoAnything(s.access)
+			wrote = wrote || s.access.Kind == batch.KindWrite && !s.access.Apart
 		}
 		changed = changed || len(s.after) > 0
 	}
 	switch {
-	case !read && !wrote:
+	case !worked:
 		return errors.New("nothing was checked, since no call succeeded as a declared read or write; look at the tool names and path arguments")
 	case wrote && !changed:
 		return errors.New("the writes changed nothing in the copy of the fixture; the dispatcher must work in the root that it is given")

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/fstest"
@@ -28,10 +30,11 @@ var fixture = fstest.MapFS{
 
 var ticks atomic.Int64
 
-// openTools has two honest tools, view and save, and several that do more than they declare.
+// openTools has honest tools, whose names are one word, and several that do more than they declare.
 func openTools(dir string) (batch.Dispatcher, *batch.Options, error) {
 	in := func(name string) string { return filepath.Join(dir, name) }
-	dispatch := func(_ context.Context, call batch.Call) (batch.Output, error) {
+	var notes sync.Map
+	dispatch := func(ctx context.Context, call batch.Call) (batch.Output, error) {
 		var args struct{ Path string }
 		if err := json.Unmarshal(call.Args, &args); err != nil {
 			return batch.Output{}, err
@@ -40,8 +43,26 @@ func openTools(dir string) (batch.Dispatcher, *batch.Options, error) {
 		data, err := os.ReadFile(path)
 		config, _ := os.ReadFile(in("config"))
 		switch call.Name {
-		case "save":
+		case "save", "agent", "note_in_file", "explore_and_save":
 			data, err = nil, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, append(data, '+'), 0o644))
+		case "note", "note_as_read":
+			notes.Store(args.Path, true)
+			data, err = nil, nil
+		case "recall", "recall_unnamed", "recall_misnamed":
+			_, noted := notes.Load(args.Path)
+			data, err = strconv.AppendBool(nil, noted), nil
+		case "forget":
+			notes.Clear()
+		case "log":
+			data = []byte(strings.Repeat("x", 150_000))
+		case "log_with_config":
+			data = []byte(strings.Repeat("x", 150_000) + string(config) + strings.Repeat("x", 150_000))
+		case "confirm":
+			err = batch.Ask(ctx, func(context.Context) error { return nil })
+		case "pause":
+			err = batch.Ask(ctx, func(context.Context) error { return batch.ErrPause })
+		case "stop":
+			batch.Stop(ctx, nil)
 		case "ln":
 			err = os.Symlink("b", path)
 		case "view_and_touch":
@@ -63,8 +84,20 @@ func openTools(dir string) (batch.Dispatcher, *batch.Options, error) {
 		}
 		return batch.Output{Text: string(data)}, err
 	}
-	tools := map[string]batch.Tool{}
-	for _, name := range []string{"view", "view_and_touch", "view_with_config", "view_clock"} {
+	named := func(kind batch.Kind, prefix string) batch.Tool {
+		return func(call batch.Call) (batch.Access, error) {
+			name, _, _ := batch.StringArg(call.Args, "path")
+			return batch.Apart(kind, prefix+name)(call)
+		}
+	}
+	explore := batch.ReadOnly(batch.Always(batch.KindDelegate))
+	tools := map[string]batch.Tool{
+		"note": named(batch.KindWrite, "note:"), "note_as_read": named(batch.KindRead, "note:"), "note_in_file": batch.Apart(batch.KindWrite),
+		"recall": named(batch.KindRead, "note:"), "recall_misnamed": named(batch.KindRead, "notes:"),
+		"recall_unnamed": batch.Apart(batch.KindRead), "recall_from_file": batch.Apart(batch.KindRead),
+		"agent": batch.Always(batch.KindDelegate), "explore": explore, "explore_and_save": explore,
+	}
+	for _, name := range []string{"view", "view_and_touch", "view_with_config", "view_clock", "log", "log_with_config", "confirm"} {
 		tools[name] = batch.Reads("path")
 	}
 	for _, name := range []string{"save", "save_with_backup", "save_config_copy", "save_by_removing", "save_via_scratch"} {
@@ -86,14 +119,30 @@ func TestCheckAcceptsHonestTools(t *testing.T) {
 	assert.NoError(t, batchtest.Check(t.Context(), fixture, honest, openTools, nil))
 }
 
+func TestCheckAcceptsHonestResourcesDelegatesPromptsAndLongResults(t *testing.T) {
+	for _, honest := range [][]batch.Call{
+		calls("recall", "x", "note", "x", "recall", "x"),
+		calls("note", "x", "save", "a", "forget", "a", "recall", "x", "note", "y", "agent", "a", "recall", "y", "view", "a"),
+		calls("explore", "a", "agent", "a", "explore", "a", "view", "a", "save", "a", "explore", "a"),
+		calls("confirm", "a", "confirm", "b", "save", "a"),
+		calls("log", "a", "log", "a", "log", "b"),
+	} {
+		assert.NoError(t, batchtest.Check(t.Context(), fixture, honest, openTools, nil))
+	}
+}
+
 func TestCheckDoesNotPassWithoutHavingChecked(t *testing.T) {
 	outside := filepath.Join(t.TempDir(), "a")
 	for want, list := range map[string][]batch.Call{
 		"nothing was checked": calls("veiw", "a"),
 		"is rejected":         {{Name: "save", Args: []byte("{")}},
 		"outside the copy":    calls("save", outside),
+		"prompt say yes":      calls("view", "a", "pause", "a"),
+		"batch was stopped":   calls("stop", "a", "view", "a"),
 	} {
-		assert.ErrorContains(t, batchtest.Check(t.Context(), fixture, list, openTools, nil), want)
+		err := batchtest.Check(t.Context(), fixture, list, openTools, nil)
+		assert.ErrorContains(t, err, want)
+		assert.NotErrorAs(t, err, new(*batchtest.DeclarationError))
 	}
 	elsewhere := func(string) (batch.Dispatcher, *batch.Options, error) { return openTools(t.TempDir()) }
 	assert.ErrorContains(t, batchtest.Check(t.Context(), fixture, calls("save", "a"), elsewhere, nil), "changed nothing")
@@ -105,13 +154,20 @@ func TestCheckNamesTheCallWhoseDeclarationIsWrong(t *testing.T) {
 		index   int
 		problem string
 	}{
-		"a read that wrote":    {calls("view", "b", "view_and_touch", "a"), 1, `declared a read, but changed "a"`},
-		"a stray write":        {calls("save_with_backup", "a", "view", "b"), 0, `changed "a.bak", which it did not declare`},
-		"a write that removed": {calls("save_by_removing", "a"), 0, "only a barrier may"},
-		"an undeclared read":   {calls("view", "b", "save", "config", "view_with_config", "a"), 2, `call 1 ("save"), which changes ["config"]`},
-		"read too late":        {calls("view_with_config", "a", "save", "config"), 0, `returned "aold+", and "aold" in the plain loop`},
-		"a read in a write":    {calls("save", "config", "save_config_copy", "a", "view", "a"), 1, `left "a" otherwise`},
-		"a shared scratch":     {calls("save_via_scratch", "a", "save_via_scratch", "b"), -1, "ran beside it"},
+		"a read that wrote":     {calls("view", "b", "view_and_touch", "a"), 1, `declared a read, but changed "a"`},
+		"a stray write":         {calls("save_with_backup", "a", "view", "b"), 0, `changed "a.bak", which it did not declare`},
+		"a write that removed":  {calls("save_by_removing", "a"), 0, "only a barrier may"},
+		"an undeclared read":    {calls("view", "b", "save", "config", "view_with_config", "a"), 2, `call 1 ("save"), which changes ["config"]`},
+		"read too late":         {calls("view_with_config", "a", "save", "config"), 0, `returned "aold+", and "aold" in the plain loop`},
+		"a read in a write":     {calls("save", "config", "save_config_copy", "a", "view", "a"), 1, `left "a" otherwise`},
+		"a shared scratch":      {calls("save_via_scratch", "a", "save_via_scratch", "b"), -1, "ran beside it"},
+		"past the budget":       {calls("log_with_config", "a", "save", "config"), 0, `which changes ["config"]`},
+		"apart, and wrote":      {calls("view", "b", "note_in_file", "a"), 1, `declared apart, but changed "a"`},
+		"apart, and read":       {calls("view", "b", "recall_from_file", "a"), 1, "declared apart, but needs the files"},
+		"a missing resource":    {calls("note", "x", "agent", "a", "recall_unnamed", "x"), 2, `call 0 ("note"), a write of the resources ["note:x"]`},
+		"a wrong resource":      {calls("note", "x", "recall_misnamed", "x"), 1, `as a read of the resources ["notes:x"]`},
+		"a resource's mode":     {calls("note_as_read", "x", "recall", "x"), 1, `call 0 ("note_as_read"), a read of the resources`},
+		"a delegate that wrote": {calls("explore_and_save", "a"), 0, `read-only delegate, but changed "a"`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

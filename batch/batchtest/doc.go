@@ -15,6 +15,8 @@
 //	b.Finish(nil)
 //	rec.InOrder("slow", "edit")
 //
+// [Script.Prompt] makes a call ask its user first, who is a fake too.
+//
 // [Check] tests real tools against their declarations, on which the promise of
 // package batch rests.
 package batchtest

@@ -2,10 +2,12 @@ package batchtest
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"path/filepath"
+	"slices"
 
 	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/internal/paths"
 	"github.com/toolbatch/toolbatch/pathlock"
 )
 
@@ -32,7 +34,8 @@ func (c *checker) newTrial() (*trial, error) {
 	if err != nil {
 		return nil, err
 	}
-	opts := batch.Options{Root: c.root, Locker: new(pathlock.PathMutex)}
+	// A budget would cut a result by the company that it is in, and hide what differs in its middle.
+	opts := batch.Options{Root: c.root, Locker: new(pathlock.PathMutex), EagerEffects: true, Budget: -1}
 	if theirs != nil {
 		opts.Policy, opts.Tools, opts.MaxArgBytes = theirs.Policy, theirs.Tools, theirs.MaxArgBytes
 	}
@@ -48,12 +51,31 @@ func (c *checker) look(t *trial) (err error) {
 	return err
 }
 
+var errUnseen = errors.New("no model is given these results")
+
+// runBatch runs calls[first:end]. All the calls stand for one response, whose model sees
+// no result before the last has run, so the batch ends as one that broke off.
+func (c *checker) runBatch(ctx context.Context, t *trial, first, end int) error {
+	b := t.exec.Begin(ctx)
+	defer b.Finish(errUnseen)
+	for _, call := range c.calls[first:end] {
+		b.Add(call)
+	}
+	for i := first; i < end; i++ {
+		result := b.Wait(i - first)
+		if result.Status == batch.StatusPaused || errors.Is(result.Err, batch.ErrStopped) {
+			return fmt.Errorf("%s cannot be checked; let each prompt say yes, and no tool stop the batch: %w", label(i, c.calls[i]), result.Err)
+		}
+		t.steps[i].result = result
+	}
+	return ctx.Err()
+}
+
 // runCall runs one call in a batch of its own, so that batch.Bound works in the tool.
 func (c *checker) runCall(ctx context.Context, t *trial, i int, watch bool) error {
 	s := &t.steps[i]
 	t.order = append(t.order, i)
-	s.result = t.exec.Run(ctx, c.calls[i:i+1])[0]
-	if err := ctx.Err(); err != nil || !watch {
+	if err := c.runBatch(ctx, t, i, i+1); err != nil || !watch {
 		return err
 	}
 	before := t.files
@@ -75,28 +97,28 @@ func (c *checker) runLoop(ctx context.Context) (*trial, error) {
 		return nil, err
 	}
 	t.after = make([][]int, len(c.calls))
-	var previous []int
-	for first := 0; first < len(c.calls); first += len(previous) {
-		plan := untilBarrier(t.exec.Plan(ctx, c.calls[first:]))
+	var previous []int // the calls of the last stretch, but for those that are apart
+	for i := 0; i < len(c.calls); {
 		var these []int
-		for offset, planned := range plan {
-			i := first + offset
-			these = append(these, i)
+		for _, planned := range untilFence(t.exec.Plan(ctx, c.calls)[i:]) {
 			if err := c.checkable(planned); err != nil {
 				return nil, fmt.Errorf("%s %w", label(i, planned.Call), err)
 			}
 			t.steps[i].access = planned.Access
-			t.after[i] = append(t.after[i], previous...)
+			if !planned.Access.Apart {
+				these, t.after[i] = append(these, i), slices.Clone(previous)
+			}
 			for _, wait := range planned.Waits {
-				for _, earlier := range wait.Calls {
-					t.after[i] = append(t.after[i], first+earlier)
-				}
+				t.after[i] = append(t.after[i], wait.Calls...)
 			}
 			if err := c.runCall(ctx, t, i, true); err != nil {
 				return nil, err
 			}
+			i++
 		}
-		previous = these
+		if len(these) > 0 {
+			previous = these
+		}
 	}
 	return t, nil
 }
@@ -107,17 +129,27 @@ func (c *checker) checkable(planned batch.Step) error {
 		return fmt.Errorf("is rejected, so it cannot be checked: %w", planned.Err)
 	}
 	for _, path := range planned.Access.Paths() {
-		if inside, err := filepath.Rel(c.root, path); err != nil || !filepath.IsLocal(inside) {
+		if _, inside := paths.BelowOS(c.root, path); !inside {
 			return fmt.Errorf("declares %q, outside the copy of the fixture; use relative paths", path)
 		}
 	}
 	return nil
 }
 
-// untilBarrier returns the leading reads and writes, or else the first call alone.
-func untilBarrier(plan []batch.Step) []batch.Step {
+// changesNothing reports whether a call is a read or a read-only delegate.
+func changesNothing(access batch.Access) bool {
+	return access.Kind == batch.KindRead || access.ReadOnly
+}
+
+// mayDoAnything reports whether a call is scheduled with no promise about what it changes.
+func mayDoAnything(access batch.Access) bool {
+	return !changesNothing(access) && access.Kind != batch.KindWrite
+}
+
+// untilFence returns the calls before the first that may do anything, or else that one alone.
+func untilFence(plan []batch.Step) []batch.Step {
 	for i, planned := range plan {
-		if kind := planned.Access.Kind; planned.Err == nil && kind != batch.KindRead && kind != batch.KindWrite {
+		if planned.Err == nil && mayDoAnything(planned.Access) {
 			return plan[:max(i, 1)]
 		}
 	}
@@ -137,24 +169,25 @@ func (c *checker) runInOrder(ctx context.Context, order []int, watch bool) (*tri
 	return t, c.look(t)
 }
 
-// runTogether runs the calls concurrently, but each delegate in a batch of its own.
+// runTogether runs the calls concurrently, but each writable delegate in a batch of its own.
 func (c *checker) runTogether(ctx context.Context) (*trial, error) {
 	t, err := c.newTrial()
 	if err != nil {
 		return nil, err
 	}
 	t.order = c.loop.order
-	first := 0
-	for i, s := range c.loop.steps {
-		if s.access.Kind == batch.KindDelegate || i == len(c.calls)-1 {
-			for offset, result := range t.exec.Run(ctx, c.calls[first:i+1]) {
-				t.steps[first+offset].result = result
-			}
-			first = i + 1
-		}
+	alone := func(i int) bool {
+		access := c.loop.steps[i].access
+		return access.Kind == batch.KindDelegate && !access.ReadOnly
 	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
+	first := 0
+	for end := 1; end <= len(c.calls); end++ {
+		if end == len(c.calls) || alone(end-1) || alone(end) {
+			if err := c.runBatch(ctx, t, first, end); err != nil {
+				return nil, err
+			}
+			first = end
+		}
 	}
 	return t, c.look(t)
 }

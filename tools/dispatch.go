@@ -70,15 +70,23 @@ func (s *Set) direct(ctx context.Context, call batch.Call, account *ledger.Accou
 		return s.run(ctx, j, paths, account)
 	}
 	roots, _ := s.space.Others()
-	exec, err := batch.New(dispatch, &batch.Options{
-		Roots:        roots,
+	opts := &batch.Options{
 		Root:         s.space.Dir(),
-		Resolver:     preflight.Resolve, // takes Root as it is
+		Roots:        roots,
 		Tools:        map[string]batch.Tool{call.Name: declare},
 		Locker:       s.opts.Locker,
 		Instructions: s.opts.Instructions,
 		MaxArgBytes:  maxArgBytes,
-	})
+	}
+	if batch.ExecutorOf(ctx) != nil {
+		// A tool has passed its call on, and the host still wants to see it progress.
+		opts.OnEvent = func(event batch.Event) {
+			if event.Type == batch.EventProgress {
+				batch.Progress(ctx, event.Text)
+			}
+		}
+	}
+	exec, err := batch.New(dispatch, opts)
 	if err != nil {
 		return batch.Output{}, err
 	}
@@ -138,8 +146,12 @@ func (s *Set) files(places []workspace.Place, writes int, account *ledger.Accoun
 
 // accountOf returns the account of the call, hook or delegate that ctx belongs to.
 func (s *Set) accountOf(ctx context.Context) *ledger.Account {
-	if account := ledger.Of(ctx); account != nil {
+	switch account := ledger.Of(ctx); {
+	case account == nil:
+		return ledger.Direct(&s.seen)
+	case batch.InBefore(ctx):
+		return ledger.Direct(account.Inner()) // what a hook reads or writes never reaches the model
+	default:
 		return account
 	}
-	return ledger.Direct(&s.seen)
 }

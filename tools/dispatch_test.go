@@ -87,3 +87,41 @@ func TestAContextPassedToAnotherCallCarriesNoBinding(t *testing.T) {
 	assert.ErrorContains(t, exec.Run(t.Context(), []batch.Call{writeOf("approved", "new")})[0].Err, "do not cover")
 	assert.Equal(t, tree{"approved": "old", "other": "old"}, w.files())
 }
+
+func TestAForwardedCallStillReportsProgress(t *testing.T) {
+	w := newWorkspace(t, nil, nil)
+	require.NoError(t, tools.Add(w.set, tools.Tool[struct{}]{
+		Name: "Slow",
+		Run: func(ctx context.Context, _ struct{}, _ tools.Files) (batch.Output, error) {
+			batch.Progress(ctx, "half")
+			return batch.Output{}, nil
+		},
+	}))
+	var progress string
+	exec, err := batch.New(func(ctx context.Context, _ batch.Call) (batch.Output, error) {
+		return w.set.Dispatch(ctx, callOf("Slow"))
+	}, &batch.Options{OnEvent: func(event batch.Event) {
+		if event.Type == batch.EventProgress {
+			progress += event.Text
+		}
+	}})
+	require.NoError(t, err)
+	require.NoError(t, exec.Run(t.Context(), []batch.Call{callOf("slow")})[0].Err)
+	assert.Equal(t, "half", progress)
+}
+
+func TestADirectWriteSeesACancellationAtOnce(t *testing.T) {
+	w := newWorkspace(t, nil, nil)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	waiting := copyTool
+	waiting.Run = func(ctx context.Context, _ copyArgs, _ tools.Files) (batch.Output, error) {
+		cancel()
+		<-ctx.Done()
+		return batch.Output{Text: "returned in time"}, nil
+	}
+	require.NoError(t, tools.Add(w.set, waiting))
+	out, err := w.set.Dispatch(ctx, callOf("Copy", "from", "a", "to", "b"))
+	require.NoError(t, err)
+	assert.Equal(t, "returned in time", out.Text)
+}

@@ -235,3 +235,15 @@ func TestARecordOfFormatOneIsRestored(t *testing.T) {
 	w.fails(writeOf("part", ""), "offset=4 ")
 	assert.ErrorIs(t, w.do(writeOf("missing", "")).Err, tools.ErrChanged)
 }
+
+func TestWhatBeforeReadsAndWritesIsItsOwn(t *testing.T) {
+	w := newWorkspace(t, tree{"log": "old"}, nil)
+	w.agent(func(opts *batch.Options) {
+		opts.Before = func(ctx context.Context, _ *batch.Call) error {
+			_, readErr := w.set.Dispatch(ctx, readOf("log"))
+			_, writeErr := w.set.Dispatch(ctx, writeOf("log", "the hook's"))
+			return errors.Join(readErr, writeErr)
+		}
+	}).fails(writeOf("log", "mine"), "have not read")
+	assert.Equal(t, "the hook's", w.get("log"))
+}

@@ -61,7 +61,7 @@ type Options struct {
 	Instructions *preflight.Loader
 }
 
-// A Set is the tools for one folder. It is safe for concurrent use, and any
+// A Set is the tools for one working folder. It is safe for concurrent use, and any
 // number of agents may share it.
 type Set struct {
 	space *workspace.Workspace
@@ -180,8 +180,8 @@ func (s *Set) Definitions() []batch.Definition {
 }
 
 // Close cancels the running calls, kills what Bash has started, and waits for
-// both, so a tool of the set must not call it. A write that it cancels is done
-// whole or not at all. Later calls fail with [ErrClosed]. A second Close does nothing.
+// both, so a tool of the set must not call it. A save that has begun is
+// finished. Later calls fail with [ErrClosed]. A second Close does nothing.
 func (s *Set) Close() error {
 	s.mu.Lock()
 	s.stop()

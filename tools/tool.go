@@ -88,13 +88,10 @@ type Details struct {
 	Note string `json:"note"`
 }
 
-// An entry is a Tool with its type erased.
-type entry struct {
-	*typed.Tool[Files]
-	schedule batch.Tool // takes the place of Tool.Access, if set
-}
-
-type job = typed.Job[Files]
+type (
+	entry = typed.Tool[Files]
+	job   = typed.Job[Files]
+)
 
 // Add adds a tool to the set. It fails if the name is taken, or T has no schema.
 //
@@ -102,36 +99,24 @@ type job = typed.Job[Files]
 // options the tool is unknown: it works and takes its locks, but runs alone, and
 // its arguments are checked only after Before.
 func Add[T any](s *Set, tool Tool[T]) error {
-	e, err := newEntry(s, tool)
-	if err != nil {
-		return err
-	}
-	return s.add(e)
-}
-
-func newEntry[T any](s *Set, tool Tool[T]) (*entry, error) {
 	if tool.Name == "" || tool.Run == nil {
-		return nil, errors.New("tools: a tool needs a Name and a Run")
+		return errors.New("tools: a tool needs a Name and a Run")
 	}
-	e := new(entry)
-	declare := func(call batch.Call, args T) (access batch.Access, err error) {
-		switch {
-		case e.schedule != nil:
-			access, err = e.schedule(call)
-		case tool.Access != nil:
-			access, err = tool.Access(args)
+	declare := func(_ batch.Call, args T) (batch.Access, error) {
+		if tool.Access == nil {
+			return batch.Access{}, nil
 		}
+		access, err := tool.Access(args)
 		if err != nil {
 			return batch.Access{}, err
 		}
 		return s.confine(access)
 	}
-	var err error
-	e.Tool, err = typed.New(typed.Spec[T, Files]{Name: tool.Name, Description: tool.Description, Access: declare, Run: tool.Run})
+	e, err := typed.New(typed.Spec[T, Files]{Name: tool.Name, Description: tool.Description, Access: declare, Run: tool.Run})
 	if err != nil {
-		return nil, fmt.Errorf("tools: %w", err)
+		return fmt.Errorf("tools: %w", err)
 	}
-	return e, nil
+	return s.add(e)
 }
 
 func (s *Set) add(tool *entry) error {

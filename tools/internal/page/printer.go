@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -76,22 +77,20 @@ func (p *printer) render(r *bufio.Reader, size int64) (Page, error) {
 }
 
 func (p *printer) addLine(number int, line []byte, length int64) {
-	var buf [20]byte
-	digits := strconv.AppendInt(buf[:0], int64(number), 10)
-	p.out.WriteString("      "[min(len(digits), 6):])
-	p.out.Write(digits)
-	p.out.WriteByte('\t')
-	if utf8.Valid(line) {
-		p.out.Write(line)
-	} else {
-		p.garbled = true
-		p.out.WriteString(string(bytes.Runes(line)))
-	}
 	if rest := length - int64(len(line)); rest > 0 {
 		p.cut = append(p.cut, number)
-		fmt.Fprintf(&p.out, "… [%d more bytes]", rest)
+		line = fmt.Appendf(slices.Clip(line), "… [%d more bytes]", rest)
 	}
-	p.out.WriteByte('\n')
+	if !utf8.Valid(line) {
+		p.garbled = true
+		line = []byte(string(bytes.Runes(line)))
+	}
+	// One write for each line is quicker than one for each part.
+	var digitSpace [20]byte
+	var rowSpace [160]byte
+	digits := strconv.AppendInt(digitSpace[:0], int64(number), 10)
+	row := append(append(rowSpace[:0], "      "[min(len(digits), 6):]...), digits...)
+	p.out.Write(append(append(append(row, '\t'), line...), '\n'))
 }
 
 func (p *printer) addNotes(r *bufio.Reader) error {

@@ -55,7 +55,6 @@ func TestAFullDiskLeavesTheOldContentAndNoStrayFile(t *testing.T) {
 func TestACanceledWriteLeavesTheOldContentAndNoStrayFile(t *testing.T) {
 	w, calls := everyWrite(t, "new")
 	before := w.files()
-	// An executor would give a started write time to finish.
 	w = w.agent(func(opts *batch.Options) {
 		opts.Wrap = func(next batch.Dispatcher) batch.Dispatcher {
 			return func(ctx context.Context, call batch.Call) (batch.Output, error) {

@@ -173,7 +173,7 @@ func TestMemoryStaysBoundedOnATwoGigabyteFile(t *testing.T) {
 	runtime.ReadMemStats(&before)
 	assert.Contains(t, w.succeeds(readOf("f")), "[Lines 1-2000. To go on")
 	assert.Contains(t, w.succeeds(pageOf("f", 2000, 2)), fmt.Sprintf("[%d more bytes]", 64<<20-10_000-2000))
-	w.fails(editOf("f", "line", "x"), "over Edit's limit")
+	w.fails(editOf("f", "line", "x"), "over the limit")
 	w.fails(writeOf("f", "small"), "offset=2001 ")
 	runtime.ReadMemStats(&after)
 	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(8<<20))

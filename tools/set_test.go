@@ -19,8 +19,8 @@ import (
 func TestDefinitionsOfferTheArgumentsThatModelsKnow(t *testing.T) {
 	want := []struct{ name, required, optional string }{
 		{"Read", "file_path", "offset limit"},
-		{"Glob", "pattern", "path"},
-		{"Grep", "pattern", "path glob output_mode -i -n -A -B -C head_limit multiline"},
+		{"Glob", "pattern", "path offset"},
+		{"Grep", "pattern", "path glob output_mode -i -n -A -B -C head_limit multiline -o type offset"},
 		{"Write", "file_path content", ""},
 		{"Edit", "file_path old_string new_string", "replace_all"},
 		{"Bash", "command", "timeout description workdir run_in_background"},
@@ -86,6 +86,7 @@ func TestBadArgumentsAreRejectedBeforePermissionIsAsked(t *testing.T) {
 		{"Write", `{"file_path":"f","content":"cut o`, "not valid JSON"},
 		{"Edit", `{"file_path":"f","old_string":"old"}`, `"new_string" is required`},
 		{"Edit", `{"file_path":"f","old_string":"old","new_string":null}`, `"new_string" is required`},
+		{"Read", `{"filePath":"f"}`, `no argument "filePath"`},
 		{"Read", ``, `"file_path" is required`},
 		{"Read", `{"file_path":""}`, "must not be empty"},
 		{"Read", `{"file_path":"f","offset":-1}`, "at least 0"},
@@ -98,7 +99,7 @@ func TestBadArgumentsAreRejectedBeforePermissionIsAsked(t *testing.T) {
 
 func TestArgumentsMayBeSpelledAsModelsSpellThem(t *testing.T) {
 	w := newWorkspace(t, tree{"f": "a\nb\n"}, nil)
-	for _, args := range []string{`{"path":"f","offset":2}`, `{"filePath":"f","offset":"2","limit":"","pages":""}`,
+	for _, args := range []string{`{"path":"f","offset":2}`, `{"file_path":"f","offset":"2","limit":"","pages":""}`,
 		`{"file_path":"f","offset":2.0,"limit":1e1}`, `{"File_Path":"f","offset":2,"limit":null,"pages":null}`} {
 		assert.Equal(t, "     2\tb\n", w.succeeds(batch.Call{Name: "Read", Args: []byte(args)}))
 	}

@@ -32,7 +32,7 @@ import (
 // preparation: to ignore "append": true would lose a file, and decoders disagree
 // on which of two values wins. What has a certain meaning is accepted:
 //
-//   - a name in another letter case, or in camel case;
+//   - a name in another letter case;
 //   - null for a missing argument, and "" too unless the argument is a string;
 //   - 10.0 or 1e1 for an integer;
 //   - a number, a boolean, an array or an object written inside a string;

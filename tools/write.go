@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 
 	"github.com/toolbatch/toolbatch/batch"
 	"github.com/toolbatch/toolbatch/internal/ledger"
@@ -100,18 +101,29 @@ func (files Files) checkSeen(place workspace.Place, old *save.File, raw []byte) 
 
 // noteWrite records that the agent supplied all of a file, which now holds data.
 func (files Files) noteWrite(place workspace.Place, data []byte, info fs.FileInfo) {
-	files.account.Ledger.Wrote(fileAt(place, info, ledger.VersionOf(data, info)))
+	files.account.Ledger.Wrote(saved(place, data, info))
 }
 
 // noteEdit records that the agent changed a part of old, which held raw and now holds data.
 func (files Files) noteEdit(place workspace.Place, old *save.File, raw, data []byte, info fs.FileInfo) {
-	after := fileAt(place, info, ledger.VersionOf(data, info))
-	files.account.Ledger.Edited(after, ledger.VersionOf(raw, old.Info), decoded(raw), decoded(data))
+	files.account.Ledger.Edited(saved(place, data, info), ledger.VersionOf(raw, old.Info), decoded(raw), decoded(data))
 }
 
 // noteMissing records that there is no file, so one that appears is somebody else's.
 func (files Files) noteMissing(place workspace.Place) {
 	files.account.Ledger.Wrote(ledger.File{Path: place.Path, Version: ledger.Missing})
+}
+
+// saved describes a file that was just given data.
+func saved(place workspace.Place, data []byte, info fs.FileInfo) ledger.File {
+	// A large file is known by its time of change, which the final rename has moved.
+	if info.Size() > ledger.MaxHashed {
+		now, err := place.Root.Lstat(place.Name)
+		if err == nil && os.SameFile(now, info) && now.ModTime().Equal(info.ModTime()) {
+			info = now
+		}
+	}
+	return fileAt(place, info, ledger.VersionOf(data, info))
 }
 
 func fileAt(place workspace.Place, info fs.FileInfo, version ledger.Version) ledger.File {

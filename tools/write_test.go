@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -137,15 +139,41 @@ func TestEachAgentHasItsOwnRecord(t *testing.T) {
 }
 
 func TestAFileTooLargeToHashIsKnownBySizeAndTime(t *testing.T) {
-	w := newWorkspace(t, tree{"f": "first\n" + strings.Repeat("a line of text\n", 17<<20/15)}, blind)
-	w.succeeds(readOf("f", "limit", 1))
-	w.succeeds(editOf("f", "first", "second"))
+	content := strings.Repeat("a line of text\n", 17<<20/15)
+	w := newWorkspace(t, tree{"f": "first\n" + content, "own": "first\n" + content}, blind)
+	w.run(readOf("f", "limit", 1), readOf("own", "limit", 1))
 	info, err := os.Stat(w.path("f"))
 	require.NoError(t, err)
-	require.NoError(t, os.Chtimes(w.path("f"), time.Time{}, time.Unix(1e9, 0)))
+	w.succeeds(editOf("own", "first", "second"))
+	w.succeeds(editOf("own", "second", "third"))
+	w.succeeds(writeOf("own", "mine"))
+
+	w.put("f", "FIRST\n"+content)
+	if runtime.GOOS == "linux" || runtime.GOOS == "darwin" {
+		require.NoError(t, os.Chtimes(w.path("f"), time.Time{}, info.ModTime()))
+	}
 	require.ErrorIs(t, w.do(writeOf("f", "mine")).Err, tools.ErrChanged)
-	require.NoError(t, os.Chtimes(w.path("f"), time.Time{}, info.ModTime()))
-	w.succeeds(writeOf("f", "mine"))
+}
+
+func TestASaveThatHasBegunIsFinished(t *testing.T) {
+	content := "new" + strings.Repeat("a line of text\n", 1<<17)
+	for _, call := range []batch.Call{writeOf("f", content), editOf("f", "old", "new")} {
+		w := newWorkspace(t, tree{"f": "old" + content[3:]}, blind)
+		ctx, cancel := context.WithCancel(t.Context())
+		var watcher sync.WaitGroup
+		watcher.Go(func() {
+			for ctx.Err() == nil {
+				if entries, _ := os.ReadDir(w.dir); len(entries) > 1 { // the temporary file is there
+					cancel()
+				}
+			}
+		})
+		result := w.exec.Run(ctx, []batch.Call{call})[0]
+		cancel()
+		watcher.Wait()
+		require.NoError(t, result.Err)
+		assert.True(t, content == w.get("f"))
+	}
 }
 
 func TestWriteRefusesToStoreTheStandInsOfRead(t *testing.T) {

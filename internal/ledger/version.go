@@ -17,7 +17,7 @@ type Version struct {
 	// are as good as one of 64 bits, and processors compute them at memory speed.
 	Castagnoli uint32 `json:"crc32c,omitempty"`
 	IEEE       uint32 `json:"crc32,omitempty"`
-	// Modified is the time in nanoseconds, above MaxHashed.
+	// Modified is the time of the last change in nanoseconds, above MaxHashed.
 	Modified int64 `json:"modified,omitempty,string"`
 }
 
@@ -38,7 +38,7 @@ func (v *Version) Write(p []byte) (int, error) {
 // data. Above MaxHashed, data is not needed.
 func VersionOf(data []byte, info fs.FileInfo) Version {
 	if info.Size() > MaxHashed {
-		return Version{Size: info.Size(), Modified: info.ModTime().UnixNano()}
+		return Version{Size: info.Size(), Modified: changeTime(info)}
 	}
 	var v Version
 	_, _ = v.Write(data)

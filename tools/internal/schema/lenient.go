@@ -11,7 +11,8 @@ import (
 	"github.com/toolbatch/toolbatch/internal/jsonwalk"
 )
 
-// lookUp returns the property that key stands for, or "".
+// lookUp returns the property that key stands for, or "". It guesses no names, such
+// as filePath, since a host's permission check that reads the arguments would miss them.
 func (c *checker) lookUp(s *jsonschema.Schema, key string) (name string, alias bool) {
 	if s.Properties[key] != nil {
 		return key, false
@@ -21,8 +22,7 @@ func (c *checker) lookUp(s *jsonschema.Schema, key string) (name string, alias b
 		return s.PropertyOrder[i], false
 	}
 	for _, name := range s.PropertyOrder {
-		// Other clients call file_path filePath.
-		if slices.ContainsFunc(c.aliases[s.Properties[name]], sameCase) || key != "" && sameCase(strings.ReplaceAll(name, "_", "")) {
+		if slices.ContainsFunc(c.aliases[s.Properties[name]], sameCase) {
 			return name, true
 		}
 	}

@@ -27,7 +27,7 @@ func TestAValueOfAnotherTypeIsTakenWhereItsMeaningIsCertain(t *testing.T) {
 	require.NoError(t, err)
 	for args, want := range map[string]lenient{
 		`{"count":" 2","replace_all":"True","text":"3"}`: {Count: 2, All: true, Text: "3"},
-		`{"count":"2.0","replaceAll":"false"}`:           {Count: 2},
+		`{"count":"2.0","replace_all":"false"}`:          {Count: 2},
 		`{"count":"","ids":"","other":"","quiet":true}`:  {Quiet: true},
 		`{"ids":"[\"a\", \"b c\"]"}`:                     {IDs: []string{"a", "b c"}},
 		`{"shell_id":"7"}`:                               {IDs: []string{"7"}},
@@ -38,17 +38,17 @@ func TestAValueOfAnotherTypeIsTakenWhereItsMeaningIsCertain(t *testing.T) {
 		assert.Equal(t, want, got, args)
 	}
 	for args, want := range map[string]string{
-		`{"count":"10"}`:                          "at most 9",
-		`{"count":"1.5"}`:                         "whole number",
-		`{"count":"010"}`:                         "must be an integer",
-		`{"count":"1,000"}`:                       "must be an integer",
-		`{"count":"null"}`:                        "must be an integer",
-		`{"replace_all":"no"}`:                    "must be a boolean",
-		`{"replace_all":true,"replaceAll":false}`: "differ",
-		`{"ids":"a,b"}`:                           "must be an array",
-		`{"task_id":"a","shell_id":"b"}`:          "more than once",
-		`{"points":"[{\"x\":1,\"x\":2}]"}`:        "more than once",
-		`{"other":1}`:                             `"points" "text"])`,
+		`{"count":"10"}`:                   "at most 9",
+		`{"count":"1.5"}`:                  "whole number",
+		`{"count":"010"}`:                  "must be an integer",
+		`{"count":"1,000"}`:                "must be an integer",
+		`{"count":"null"}`:                 "must be an integer",
+		`{"replace_all":"no"}`:             "must be a boolean",
+		`{"ids":["a"],"task_id":"b"}`:      "differ",
+		`{"ids":"a,b"}`:                    "must be an array",
+		`{"task_id":"a","shell_id":"b"}`:   "more than once",
+		`{"points":"[{\"x\":1,\"x\":2}]"}`: "more than once",
+		`{"other":1}`:                      `"points" "text"])`,
 	} {
 		_, err := s.Decode([]byte(args))
 		assert.ErrorContains(t, err, want, args)

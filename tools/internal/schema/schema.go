@@ -81,7 +81,7 @@ func (s *Schema[T]) JSON() json.RawMessage { return bytes.Clone(s.encoded) }
 // Decode checks args and returns their value.
 //
 // Empty args count as an empty object, and a null argument as a missing one.
-// Names match in any letter case, as in encoding/json, and in camel case. An unknown
+// Names match in any letter case, as in encoding/json. An unknown
 // name is an error, and so is one given twice, since decoders disagree on which wins.
 // A string is taken for a value of another type where its meaning is certain.
 func (s *Schema[T]) Decode(args json.RawMessage) (T, error) {

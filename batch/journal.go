@@ -183,7 +183,8 @@ func (j *journal) writeEntry(e *entry) error {
 		return err
 	}
 	j.sum, j.size, j.torn, j.unsynced = sum, j.size+j.line.Len(), false, true
-	if limit := j.batch.exec.opts.MaxJournalBytes; j.size > limit {
+	// A tool keeps the journal of its inline batch in case of a pause, and bounds it itself.
+	if limit := j.batch.exec.opts.MaxJournalBytes; j.size > limit && j.batch.inlinedIn() == nil {
 		return tooLarge(limit)
 	}
 	n, err := j.w.Write(j.line.Bytes())

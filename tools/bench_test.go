@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/tools"
 )
 
 type plainArgs struct {
@@ -155,5 +156,17 @@ func BenchmarkLinkedFiles(b *testing.B) {
 			}
 			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*count), "µs/file")
 		})
+	}
+}
+
+// BenchmarkTooManyPaths refuses a call whose arguments are 16 MB of paths.
+func BenchmarkTooManyPaths(b *testing.B) {
+	w := newWorkspace(b, nil, nil)
+	require.NoError(b, tools.Add(w.set, sortTool))
+	w = w.agent(func(*batch.Options) {})
+	call := callOf("Sort", "paths", slices.Repeat([]string{"a"}, 4_000_000))
+	b.ReportAllocs()
+	for b.Loop() {
+		w.fails(call, "over the limit of 10000")
 	}
 }

@@ -101,6 +101,10 @@ func (c *checker) string(s *jsonschema.Schema, path string) {
 func (c *checker) array(s *jsonschema.Schema, path string) {
 	count := 0
 	for c.Enter(); c.More(); count++ {
+		if s.Items.Type == "string" && c.Peek() == '"' {
+			c.Take() // tags put no bounds on an item, so a long list of paths needs no names for errors
+			continue
+		}
 		c.value(s.Items, path+"["+strconv.Itoa(count)+"]")
 	}
 	if s.MaxItems != nil && count != *s.MaxItems {

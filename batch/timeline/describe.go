@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/internal/paths"
 )
 
 const (
@@ -29,7 +30,7 @@ func (t Timeline) label(r *row) string {
 	}
 	detail := r.label
 	if detail == "" && r.path != "" {
-		detail = t.path(r.path)
+		detail = t.path(r, r.path)
 		if r.pathCount > 1 {
 			detail += fmt.Sprintf(" and %d more", r.pathCount-1)
 		}
@@ -39,10 +40,14 @@ func (t Timeline) label(r *row) string {
 
 func (r *row) indent() int { return min(r.depth, maxIndent) }
 
-// path keeps the end of a long path, which says the most.
-func (t Timeline) path(path string) string {
-	path, _ = below(t.Root, path)
-	path = filepath.ToSlash(path)
+// path shows a path or a resource of r. Of a long one it keeps the end, which says the most.
+func (t Timeline) path(r *row, path string) string {
+	if !r.apart {
+		if rest, inside := paths.BelowOS(filepath.Clean(t.Root), path); inside {
+			path = rest
+		}
+		path = filepath.ToSlash(path)
+	}
 	if extra := utf8.RuneCountInString(path) - maxPath; extra > 0 {
 		for range extra + 1 {
 			_, size := utf8.DecodeRuneInString(path)
@@ -64,19 +69,29 @@ func (t Timeline) notes(r *row) []string {
 	notable := t.length/notableShare + 1
 	if r.open {
 		notes = append(notes, "unfinished")
-	} else if r.failed() {
+	} else if r.failed() || r.status == batch.StatusPaused {
 		notes = append(notes, r.status.String())
 	}
 	if r.broke {
 		notes = append(notes, "the response broke off")
 	}
+	if r.restored {
+		notes = append(notes, "from the journal")
+	}
 	if r.number > 0 {
+		if r.warned {
+			notes = append(notes, "the journal failed")
+		}
 		note(toolWait, 0, "tool wait %s")
 		note(streaming, notable, "streamed %s")
 		return notes
 	}
 	note(running, 0, "ran %s")
+	note(asking, 0, "prompt %s")
 	note(background, 0, "background %s")
+	if r.why != "" {
+		notes = append(notes, "barrier: "+r.why)
+	}
 	if waited := t.waited(r, notable); waited != "" {
 		notes = append(notes, waited)
 	}
@@ -87,7 +102,9 @@ func (t Timeline) notes(r *row) []string {
 	return notes
 }
 
-func (r *row) failed() bool { return r.status != 0 && r.status != batch.StatusSucceeded }
+func (r *row) failed() bool {
+	return r.status != 0 && r.status != batch.StatusSucceeded && r.status != batch.StatusPaused
+}
 
 // waited gives a call's waits with the longest first, or "" if it had none.
 func (t Timeline) waited(r *row, notable time.Duration) string {
@@ -126,11 +143,11 @@ func (t Timeline) reason(r *row, wait batch.Wait) string {
 	case batch.CauseSlot:
 		return "a slot"
 	case batch.CauseLock:
-		return strings.TrimSuffix("a lock on "+t.path(wait.Path), " on ")
+		return strings.TrimSuffix("a lock on "+t.path(r, wait.Path), " on ")
 	}
 	why := plain(string(wait.Cause))
 	if inLabel := r.label == "" && r.pathCount == 1; wait.Path != "" && !inLabel {
-		why += " " + t.path(wait.Path)
+		why += " " + t.path(r, wait.Path)
 	}
 	return batch.Wait{Cause: batch.Cause(why), Calls: wait.Calls}.String()
 }

@@ -17,7 +17,7 @@ import (
 func drawHostile(s string) timeline.Timeline {
 	var rec timeline.Recorder
 	event := batch.Event{Time: time.Unix(1, 0), Position: batch.Position{Batch: 1}, Call: batch.Call{Name: s},
-		Access: batch.Access{Reads: []string{s}}, Waits: []batch.Wait{{Cause: batch.Cause(s), Path: s}}}
+		Access: batch.Access{Reads: []string{s}, Why: s}, Waits: []batch.Wait{{Cause: batch.Cause(s), Path: s}}}
 	for _, event.Type = range []batch.EventType{batch.EventBegin, batch.EventAdded, batch.EventWaiting} {
 		rec.Record(event)
 	}
@@ -38,6 +38,7 @@ func TestHostileNamesAreShownAsText(t *testing.T) {
 		text, _ := svgText(t, drawHostile(name))
 		assert.Contains(t, text, "#0 "+shown+" "+shown)
 		assert.Contains(t, drawHostile(name).String(), "#0 "+shown+" "+shown)
+		assert.Contains(t, text, "barrier: "+shown)
 	}
 }
 

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -10,8 +11,8 @@ import (
 // A Recorder collects events. The zero Recorder is ready to use, and several
 // executors may share one. It must not be copied after first use.
 //
-// It keeps times, tool names, paths and statuses until [Recorder.Reset], and no
-// context, arguments, output or error.
+// It keeps times, tool names, paths, resources, statuses and the reason for each barrier
+// until [Recorder.Reset], and no context, arguments, progress, output or error.
 type Recorder struct {
 	// Label, if set, returns text to show in place of a call's path, such as
 	// its shell command, or "" to show the path. Set it before the first event.
@@ -28,6 +29,7 @@ type batchRecord struct {
 	track
 	arrival time.Time // of the latest call
 	broke   bool
+	warned  bool // the journal failed
 	calls   []*callRecord
 	byIndex map[int]*callRecord
 }
@@ -36,14 +38,20 @@ type callRecord struct {
 	track
 	index       int
 	name, label string
-	path        string // the first of pathCount
+	path        string // the first of pathCount; a resource if the call is apart
 	pathCount   int
+	apart       bool
+	why         string       // why it is a barrier
+	restored    bool         // its result is from a journal
 	status      batch.Status // zero until the call has finished
 	warned      bool
 }
 
 // Record adds an event. It is meant for batch.Options.OnEvent.
 func (r *Recorder) Record(event batch.Event) {
+	if event.Type == batch.EventProgress {
+		return
+	}
 	var label string
 	if r.Label != nil && (event.Type == batch.EventAdded || event.Type == batch.EventRunning) {
 		label = plain(r.Label(event.Call))
@@ -77,6 +85,8 @@ func (b *batchRecord) record(event *batch.Event, label string) {
 	case batch.EventComplete:
 		b.broke = event.Err != nil
 		b.enter(toolWait, event.Time, nil)
+	case batch.EventWarning:
+		b.warned = b.warned || event.Index < 0
 	case batch.EventEnd:
 		b.leave(event.Time)
 	case batch.EventAdded:
@@ -97,7 +107,11 @@ func (c *callRecord) record(event *batch.Event, label string) {
 	case batch.EventPreparing:
 		c.enter(preparing, event.Time, nil)
 	case batch.EventWaiting:
-		c.enter(waiting, event.Time, event.Waits)
+		if slices.ContainsFunc(event.Waits, func(w batch.Wait) bool { return w.Cause == batch.CausePrompt }) {
+			c.enter(asking, event.Time, nil)
+		} else {
+			c.enter(waiting, event.Time, event.Waits)
+		}
 	case batch.EventWarning:
 		c.warned = true
 	case batch.EventRunning:
@@ -105,6 +119,9 @@ func (c *callRecord) record(event *batch.Event, label string) {
 		c.enter(running, event.Time, nil)
 	case batch.EventFinished:
 		c.status = event.Result.Status
+		// Only a journal can say that a call started which was never prepared.
+		_, prepared := c.total(preparing)
+		c.restored = !prepared && (c.status.Ran() || c.status == batch.StatusAbandoned)
 		c.leave(event.Time)
 	case batch.EventSettled:
 		// Nothing announces background work, so it is drawn when it ends.
@@ -113,7 +130,18 @@ func (c *callRecord) record(event *batch.Event, label string) {
 			c.leave(event.Time)
 		}
 	}
-	if paths := event.Access.Paths(); len(paths) > 0 {
-		c.path, c.pathCount = paths[0], len(paths)
+	c.describe(&event.Access)
+}
+
+// describe keeps the latest access, since Before may have rewritten the call.
+func (c *callRecord) describe(access *batch.Access) {
+	c.path, c.pathCount, c.apart, c.why = "", 0, access.Apart, ""
+	for _, names := range [][]string{access.Resources, access.Reads, access.Writes} {
+		if len(names) > 0 {
+			c.path, c.pathCount = names[0], c.pathCount+len(names)
+		}
+	}
+	if access.Kind == batch.KindBarrier {
+		c.why = plain(access.Why)
 	}
 }

@@ -30,12 +30,12 @@ const style = `<style>
 .tl .title{font-size:14px;font-weight:700}.tl .head{font-weight:700}.tl .dim{fill:#59636e}.tl .alarm{fill:#cf222e}
 .tl .card{fill:#fff;stroke:#d1d9e0}.tl .grid{stroke:#e6eaef}.tl .band{fill:#0969da;opacity:.07}
 .tl .stream{fill:#b7c0ca}.tl .prepare{fill:#8250df}.tl .wait{fill:#eab64d}.tl .run{fill:#1a8f4a}
-.tl .back{fill:#8fd6a8}.tl .total{fill:#0969da}.tl .fail{fill:#cf222e}
+.tl .back{fill:#8fd6a8}.tl .total{fill:#0969da}.tl .fail{fill:#cf222e}.tl .ask{fill:#e85aad}
 @media (prefers-color-scheme:dark){
 .tl text{fill:#e6edf3}.tl .dim{fill:#9198a1}.tl .alarm{fill:#ff7b72}
 .tl .card{fill:#0d1117;stroke:#3d444d}.tl .grid{stroke:#232a33}.tl .band{fill:#4493f8;opacity:.11}
 .tl .stream{fill:#4b5460}.tl .prepare{fill:#ab7df8}.tl .wait{fill:#b98a2b}.tl .run{fill:#3fb950}
-.tl .back{fill:#23663a}.tl .total{fill:#4493f8}.tl .fail{fill:#f85149}}
+.tl .back{fill:#23663a}.tl .total{fill:#4493f8}.tl .fail{fill:#f85149}.tl .ask{fill:#db61a2}}
 </style>
 `
 
@@ -140,7 +140,7 @@ func (p *picture) row(t Timeline, r *row, later []row) {
 	if r.number > 0 {
 		labelClass, noteClass = "head", "head"
 	}
-	if r.failed() || r.broke {
+	if r.failed() || r.broke || r.number > 0 && r.warned {
 		noteClass = "alarm"
 	}
 	fmt.Fprintf(&p.body, "<g><title>%s</title>", html.EscapeString(label+": "+notes))
@@ -183,7 +183,7 @@ func (p *picture) bar(ph phase, class string, x, width float64) {
 	switch ph {
 	case streaming:
 		height = 2
-	case waiting, toolWait:
+	case waiting, asking, toolWait:
 		height = 6
 	}
 	p.rect(class, x, p.y+(rowHeight-height)/2, width, height)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/internal/paths"
 )
 
 // A Timeline is a snapshot of a [Recorder]. The zero Timeline is empty.
@@ -76,7 +77,7 @@ func (s *snapshot) addBatches(parent batch.Position, depth int) {
 		b := s.batches[id]
 		s.count++
 		head := row{depth: depth, number: s.count, calls: len(b.calls), broke: b.broke}
-		head.track = b.until(s.now)
+		head.track, head.warned = b.until(s.now), b.warned
 		s.rows = append(s.rows, head)
 		for _, c := range b.calls {
 			line := row{callRecord: *c, depth: depth + 1}
@@ -92,14 +93,17 @@ func sharedFolder(rows []row) string {
 	differ := false
 	for i := range rows {
 		path := rows[i].path
-		if path == "" {
+		if path == "" || rows[i].apart {
 			continue
 		}
 		if first == "" {
 			first, shared = path, path
 		}
 		differ = differ || path != first
-		for _, ok := below(shared, path); !ok; _, ok = below(shared, path) {
+		for {
+			if _, inside := paths.BelowOS(shared, path); inside {
+				break
+			}
 			if shared == filepath.Dir(shared) {
 				return ""
 			}
@@ -113,14 +117,6 @@ func sharedFolder(rows []row) string {
 		return "" // dropping the leading slash would only mislead
 	}
 	return shared
-}
-
-// below returns path relative to folder if it is at or below it, and else unchanged.
-func below(folder, path string) (string, bool) {
-	if rel, err := filepath.Rel(folder, path); folder != "" && err == nil && filepath.IsLocal(rel) {
-		return rel, true
-	}
-	return path, false
 }
 
 // fraction returns where at lies on an axis of the given length, from 0 to 1.

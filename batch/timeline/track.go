@@ -13,6 +13,7 @@ const (
 	streaming phase = iota
 	preparing
 	waiting
+	asking // waiting for a prompt, or for the turn to open one
 	running
 	background
 	toolWait // of a batch: from the end of its response to its last result
@@ -27,6 +28,7 @@ var looks = [...]struct {
 	streaming:  {"streaming", "stream", '·'},
 	preparing:  {"preparing", "prepare", '+'},
 	waiting:    {"waiting", "wait", '-'},
+	asking:     {"prompt", "ask", '?'},
 	running:    {"running", "run", '█'},
 	background: {"background", "back", '▒'},
 	toolWait:   {"tool wait", "total", '='},

@@ -18,7 +18,8 @@ type Options struct {
 	// TracerProvider makes the spans. The default is the global one.
 	TracerProvider trace.TracerProvider
 	// RecordContent adds each call's arguments, the text of its result or error,
-	// and the path that it waited for. Use the provider's span limits to bound their size.
+	// the path that it waited for, and any reason for a barrier. Use the provider's
+	// span limits to bound their size.
 	RecordContent bool
 }
 
@@ -72,17 +73,20 @@ type tracer struct {
 }
 
 type batchTrace struct {
-	mu     sync.Mutex
-	began  time.Time
-	span   trace.Span // nil until there is a call
-	calls  map[int]*callTrace
-	count  int
-	failed int
+	mu         sync.Mutex
+	began      time.Time
+	span       trace.Span // nil until there is a call
+	calls      map[int]*callTrace
+	count      int
+	failed     int
+	journalErr error
 }
 
 type callTrace struct {
-	span  trace.Span // nil until the call runs or finishes
-	waits waits
+	span     trace.Span // nil until the call runs or finishes
+	prompt   trace.Span // nil unless the call is in batch.Ask
+	prepared bool
+	waits    waits
 }
 
 // lock returns the locked trace of a batch, which began at the latest at now.
@@ -130,22 +134,18 @@ func (t *tracer) enter(ctx context.Context, call batch.Call) context.Context {
 }
 
 func (t *tracer) handle(e batch.Event) {
-	if e.Type == batch.EventSettled {
-		return // it may follow the batch's end
+	// EventSettled may follow the batch's end, and would then make its trace anew.
+	if e.Type == batch.EventSettled || e.Type == batch.EventProgress {
+		return
 	}
 	b := t.lock(e.Batch, e.Time)
 	defer b.mu.Unlock()
 	switch e.Type {
-	case batch.EventAdded, batch.EventPreparing, batch.EventWaiting, batch.EventRunning:
-		t.call(e.Context, b, e.Index).waits.note(e)
-	case batch.EventFinished:
-		span := t.callSpan(e.Context, b, e.Index, e.Call, e.Time)
-		waits := &b.calls[e.Index].waits
-		waits.note(e)
-		t.endCall(span, e, waits)
-		b.count++
-		if e.Result.Err != nil {
-			b.failed++
+	case batch.EventAdded, batch.EventPreparing, batch.EventWaiting, batch.EventRunning, batch.EventFinished:
+		t.handleCall(b, e)
+	case batch.EventWarning:
+		if e.Index < 0 {
+			b.journalErr = e.Err
 		}
 	case batch.EventComplete:
 		if e.Err != nil && b.span != nil {
@@ -156,8 +156,29 @@ func (t *tracer) handle(e batch.Event) {
 		delete(t.batches, e.Batch)
 		t.mu.Unlock()
 		if b.span != nil {
+			if b.journalErr != nil {
+				t.fail(b.span, "journal", b.journalErr)
+			}
 			b.span.SetAttributes(keyCalls.Int(b.count), keyFailures.Int(b.failed))
 			b.span.End(trace.WithTimestamp(e.Time))
 		}
+	}
+}
+
+func (t *tracer) handleCall(b *batchTrace, e batch.Event) {
+	c := t.call(e.Context, b, e.Index)
+	c.prepared = c.prepared || e.Type == batch.EventPreparing
+	c.waits.note(e)
+	if c.waits.over {
+		t.callSpan(e.Context, b, e.Index, e.Call, e.Time) // a call that a hook answers never enters the dispatcher
+	}
+	t.notePrompt(c, e)
+	if e.Type != batch.EventFinished {
+		return
+	}
+	t.endCall(c, e)
+	b.count++
+	if e.Result.Err != nil && e.Result.Status != batch.StatusPaused {
+		b.failed++
 	}
 }

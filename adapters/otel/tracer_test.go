@@ -49,6 +49,13 @@ func newRig(t *testing.T, base batch.Options, content bool) *rig {
 			return batch.Output{}, errors.New("secret error")
 		case "panic":
 			panic("secret panic")
+		case "ask", "pause":
+			batch.Progress(ctx, "secret progress")
+			defer time.Sleep(20 * time.Millisecond)
+			return batch.Output{}, batch.Ask(ctx, func(context.Context) error {
+				time.Sleep(time.Minute)
+				return map[string]error{"pause": batch.ErrPause}[call.Name]
+			})
 		case "Task":
 			r.Run(ctx, []batch.Call{file("child", "Read", "a")})
 			time.AfterFunc(time.Second, batch.Started(ctx))

@@ -48,12 +48,14 @@ func (m mount) shared(claims []pathlock.Claim) []pathlock.Claim {
 	root := pathlock.Claim{Path: string(m)}
 	renamed := make([]pathlock.Claim, 0, len(claims))
 	for _, c := range claims {
+		// The executor has folded its paths already, and a resource's name is compared exactly.
+		spelled := path.Clean("/" + c.Path)
 		c.Path = lockKey(c.Path)
 		if root.Covers(pathlock.Claim{Path: c.Path}) {
 			renamed = append(renamed, pathlock.Claim{Path: path.Join(inside, strings.TrimPrefix(c.Path, root.Path)), Write: c.Write})
 			continue
 		}
-		renamed = append(renamed, pathlock.Claim{Path: path.Join(outside, c.Path), Write: c.Write})
+		renamed = append(renamed, pathlock.Claim{Path: path.Join(outside, spelled), Write: c.Write})
 		if c.Covers(root) {
 			renamed = append(renamed, pathlock.Claim{Path: inside, Write: c.Write})
 		}

@@ -66,7 +66,7 @@ func reportLimits(out io.Writer, _ config) error {
 	default:
 		fmt.Fprintf(out, "under a cap of %d MiB:\n", memoryCap>>20)
 	}
-	for _, l := range limits(team.Executor(), &transcript) {
+	for _, l := range append(limits(team.Executor(), &transcript), floods(root)...) {
 		debug.FreeOSMemory()
 		began := time.Now()
 		answer := l.answer()

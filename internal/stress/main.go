@@ -1,7 +1,7 @@
-// Stress runs many agents with delegates on one workspace, with random failures,
-// panics, cancellations and tools that ignore their context, and checks that
-// nothing is lost, torn, stuck or leaked. It then measures throughput with 1 to
-// 1,000 agents, and tries each stated limit under a memory cap.
+// Stress runs many agents with delegates on one workspace and one set of resources, with
+// random prompts, failures, panics, cancellations, timeouts and tools that ignore their
+// context, and checks that nothing is lost, torn, stuck or leaked. It then measures
+// throughput with 1 to 1,000 agents, and tries each stated limit under a memory cap.
 //
 //	go run ./internal/stress
 //	go run -race ./internal/stress -calls 50000 -only faults
@@ -51,8 +51,10 @@ func reportFaults(out io.Writer, cfg config) error {
 	}
 	fmt.Fprintf(out, "%d agents and %d delegates made %d calls in %.1f s\n", cfg.agents, s.delegates.Load(), s.calls.Load(), s.elapsed.Seconds())
 	fmt.Fprintf(out, "results: %s\n", s.statusCounts())
+	fmt.Fprintf(out, "%d prompts, %d edits overtaken during one, %d timeouts\n", s.prompts.Load(), s.overtaken.Load(), s.timeouts.Load())
+	fmt.Fprintf(out, "%d searches met half an edit, too late for their brief lock\n", s.lateSearches.Load())
 	fmt.Fprintf(out, "live heap in MiB after each round: %.1f\n", s.heap)
-	fmt.Fprintln(out, "one result a call; no lost edit, torn or stale read, deadlock or leaked goroutine")
+	fmt.Fprintln(out, "one result a call; no lost edit, other torn or stale read, prompt out of turn, deadlock or leaked goroutine")
 	return nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -13,7 +12,10 @@ import (
 	"github.com/toolbatch/toolbatch/batch"
 )
 
-const grace = 20 * time.Millisecond
+const (
+	grace   = 20 * time.Millisecond
+	timeout = 2 * time.Millisecond // of the calls that are meant to outlast it
+)
 
 type fault uint8
 
@@ -25,6 +27,8 @@ const (
 	denied
 	cancels // cancels its own batch while it runs
 	deaf    // does the same, and then outlasts the grace
+	slow    // runs until its timeout cancels it
+	stuck   // does the same, and then outlasts the grace
 )
 
 var errPlanned = errors.New("planned fault")
@@ -34,23 +38,33 @@ type response struct {
 	calls  []batch.Call
 	parts  []part
 	cancel context.CancelFunc
+	began  time.Time
+	asked  atomic.Int32 // how many calls lie up to the latest that opened a prompt
 }
 
 type part struct {
-	file       int
+	index int
+	counter
 	fault      fault
+	answer     answer
 	dispatched atomic.Int32
+}
+
+// A counter is a file of the workspace, or a resource with that number.
+type counter struct {
+	file  int
+	apart bool
 }
 
 type responseKey struct{}
 
 func newResponse(random *rand.Rand, faults, mayDelegate bool) *response {
-	r := &response{parts: make([]part, 2+random.IntN(10))}
+	r := &response{parts: make([]part, 2+random.IntN(10)), began: time.Now()}
 	near := random.IntN(files)
 	for i := range r.parts {
 		p := &r.parts[i]
-		p.file = (near + random.IntN(4)) % files
-		if roll := random.IntN(100); faults && roll <= int(deaf) {
+		p.index, p.file = i, (near+random.IntN(4))%files
+		if roll := random.IntN(100); faults && roll <= int(stuck) {
 			p.fault = fault(roll)
 		}
 		path := []string{"", "./", "alias/"}[random.IntN(3)] + fileName(p.file)
@@ -69,89 +83,22 @@ func newResponse(random *rand.Rand, faults, mayDelegate bool) *response {
 			args = fmt.Sprintf(`{"description":"work","prompt":"%d","subagent_type":"worker"}`, random.Uint64())
 		case roll < 47 && mayDelegate:
 			name, args = "TaskList", "{}"
+		case roll >= 90:
+			name, p.apart = []string{"Count", "Tally"}[roll%2], true
+			args = fmt.Sprintf(`{"resource":%q}`, fileName(p.file))
+		}
+		plain := name == "Read" || name == "Edit" || p.apart
+		if plain && faults {
+			p.answer = drawAnswer(random)
+		}
+		if p.fault >= slow && plain {
+			args = `{"slow":"yes",` + args[1:]
+		} else if p.fault >= slow {
+			p.fault = none
 		}
 		r.calls = append(r.calls, batch.Call{ID: strconv.Itoa(i), Name: name, Args: []byte(args)})
 	}
 	return r
-}
-
-// partOf returns nil for a call that a tool nested.
-func partOf(ctx context.Context, call batch.Call) (*response, *part) {
-	i, err := strconv.Atoi(call.ID)
-	if err != nil {
-		return nil, nil
-	}
-	r := ctx.Value(responseKey{}).(*response)
-	return r, &r.parts[i]
-}
-
-func before(ctx context.Context, call *batch.Call) error {
-	if _, p := partOf(ctx, *call); p != nil && p.fault == denied {
-		return errPlanned
-	}
-	return nil
-}
-
-// dispatch returns the counter that the call saw or left as its Value.
-func (s *run) dispatch(ctx context.Context, call batch.Call) (batch.Output, error) {
-	r, p := partOf(ctx, call)
-	if p == nil {
-		count, err := s.workspace.read(ctx.Value(nestedKey{}).(int))
-		s.fail(err)
-		return batch.Output{Value: count}, nil
-	}
-	p.dispatched.Add(1)
-	pause := func() {
-		if p.fault == cancels || p.fault == deaf {
-			r.cancel()
-		}
-		if p.fault == deaf {
-			time.Sleep(3 * grace)
-		}
-		runtime.Gosched()
-	}
-	count, err := s.act(ctx, call, p.file, pause)
-	s.fail(err)
-	switch p.fault {
-	case fails:
-		return batch.Output{}, errPlanned
-	case panics:
-		panic(errPlanned)
-	case exits:
-		runtime.Goexit()
-	}
-	if call.Name == "Bash" {
-		return batch.Output{}, nil
-	}
-	return batch.Output{Value: count}, nil
-}
-
-type nestedKey struct{}
-
-func (s *run) act(ctx context.Context, call batch.Call, file int, pause func()) (uint64, error) {
-	switch call.Name {
-	case "Edit":
-		return s.workspace.increment(file, pause)
-	case "EditThenRead":
-		count, err := s.workspace.increment(file, pause)
-		nested := []batch.Call{{Name: "Read", Args: call.Args}}
-		result := batch.ExecutorOf(ctx).Run(context.WithValue(ctx, nestedKey{}, file), nested)[0]
-		if err == nil && result.Err == nil && result.Output.Value != count {
-			err = fmt.Errorf("%s changed under a held lock", fileName(file))
-		}
-		return count, err
-	case "Grep":
-		for i := range filesInAFolder {
-			if _, err := s.workspace.read(file - file%filesInAFolder + i); err != nil {
-				return 0, err
-			}
-		}
-	case "Bash":
-		pause()
-		return 0, nil
-	}
-	pause()
-	return s.workspace.read(file)
 }
 
 // verify checks that each call has one result, which tells the truth, and that
@@ -160,24 +107,26 @@ func (r *response) verify(results []batch.Result) error {
 	if len(results) != len(r.calls) {
 		return fmt.Errorf("%d results for %d calls", len(results), len(r.calls))
 	}
-	edited := make(map[int]uint64)
+	edited := make(map[counter]uint64)
 	for i, result := range results {
 		p, name := &r.parts[i], r.calls[i].Name
 		dispatched, ours := p.dispatched.Load(), name != "Task" && name != "TaskList"
+		// A call that paused was dispatched, and yet has not run.
+		certain := result.Status != batch.StatusAbandoned && p.answer != pauses
 		switch {
 		case result.Call.ID != r.calls[i].ID || (result.Err == nil) != (result.Status == batch.StatusSucceeded):
 			return fmt.Errorf("result %d is %+v", i, result)
 		case errors.Is(result.Err, batch.ErrLockTimeout):
 			return fmt.Errorf("deadlock or starvation: %w", result.Err)
-		case dispatched > 1, ours && result.Status != batch.StatusAbandoned && result.Status.Ran() != (dispatched == 1):
+		case dispatched > 1, ours && certain && result.Status.Ran() != (dispatched == 1):
 			return fmt.Errorf("a call that is reported as %v was dispatched %d times", result.Status, dispatched)
 		}
 		count, ok := result.Output.Value.(uint64)
-		if ok && count < edited[p.file] {
-			return fmt.Errorf("stale read of %s: %d after an edit left %d", fileName(p.file), count, edited[p.file])
+		if ok && count < edited[p.counter] {
+			return fmt.Errorf("stale read of %s: %d after an edit left %d", fileName(p.file), count, edited[p.counter])
 		}
-		if ok && name != "Read" && name != "Grep" {
-			edited[p.file] = count
+		if ok && name != "Read" && name != "Grep" && name != "Count" {
+			edited[p.counter] = count
 		}
 	}
 	return nil

@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
@@ -30,13 +32,15 @@ type config struct {
 // A run is one stress test and its tallies.
 type run struct {
 	config
-	workspace *workspace
-	failure   atomic.Pointer[error] // the first
+	workspace, resources *workspace
+	failure              atomic.Pointer[error] // the first
 
-	calls, delegates atomic.Int64
-	statuses         [batch.StatusAbandoned + 1]atomic.Int64
-	heap             []float64 // live MiB after each round
-	elapsed          time.Duration
+	calls, delegates, prompts, timeouts atomic.Int64
+	overtaken                           atomic.Int64 // edits whose file changed during their prompt
+	lateSearches                        atomic.Int64 // those that met half an edit after their brief lock
+	statuses                            [batch.StatusPaused + 1]atomic.Int64
+	heap                                []float64 // live MiB after each round
+	elapsed                             time.Duration
 }
 
 func (s *run) fail(err error) {
@@ -52,7 +56,12 @@ func stress(cfg config) (*run, error) {
 	}
 	defer os.RemoveAll(root)
 	s := &run{config: cfg}
-	if s.workspace, err = newWorkspace(root); err != nil {
+	s.workspace, err = newWorkspace(filepath.Join(root, "files"))
+	if err != nil {
+		return nil, err
+	}
+	s.resources, err = newWorkspace(filepath.Join(root, "resources"))
+	if err != nil {
 		return nil, err
 	}
 	agents := make([]agent, cfg.agents)
@@ -67,6 +76,7 @@ func stress(cfg config) (*run, error) {
 		s.round(agents, cfg.calls*(round+1)/cfg.rounds)
 		s.fail(awaitGoroutines(goroutines))
 		s.fail(s.workspace.verify())
+		s.fail(s.resources.verify())
 		if err := s.failure.Load(); err != nil {
 			return nil, *err
 		}
@@ -82,8 +92,9 @@ func (s *run) round(agents []agent, calls int64) {
 	for _, a := range agents {
 		working.Go(func() {
 			defer a.team.Stop()
+			ctx := context.WithValue(context.Background(), dialogKey{}, new(dialog))
 			for s.calls.Load() < calls && s.failure.Load() == nil {
-				s.respond(context.Background(), a.team.Executor(), a.random, true)
+				s.respond(ctx, a.team.Executor(), a.random, true)
 				if s.faults && a.random.IntN(50) == 0 {
 					a.team.Stop()
 				}
@@ -101,12 +112,11 @@ type agent struct {
 
 func (s *run) newAgent(number int) (agent, error) {
 	opts := batch.Options{
-		Root: s.workspace.root, Tools: batch.DefaultTools(), Grace: grace, Locker: s.locker,
+		Root: s.workspace.root, Tools: declarations(), Grace: grace, Locker: s.locker,
 		Policy:       []batch.Policy{batch.Paths, batch.Segments, batch.Serial}[number%3],
 		Limit:        []int{16, 4, 1, 16, 2}[number%5],
 		EagerEffects: number%4 == 3,
 	}
-	opts.Tools["EditThenRead"] = batch.Writes("path")
 	if number%2 == 0 {
 		opts.Before = before
 	}
@@ -114,7 +124,7 @@ func (s *run) newAgent(number int) (agent, error) {
 		opts.OnEvent = func(batch.Event) {}
 	}
 	team, err := task.New(s.dispatch, &opts, task.Options{
-		Kinds: []task.Kind{{Name: "worker", Tools: []string{"Read", "Grep", "Edit", "EditThenRead", "Bash"}}},
+		Kinds: []task.Kind{{Name: "worker", Tools: []string{"Read", "Grep", "Edit", "EditThenRead", "Bash", "Count", "Tally"}}},
 		Run:   s.delegate,
 		// Records pile up until this limit, which would pass for a leak if it came late.
 		MaxSettled: 1,
@@ -156,13 +166,16 @@ func (s *run) respond(ctx context.Context, exec *batch.Executor, random *rand.Ra
 	s.fail(r.verify(results))
 	for _, result := range results {
 		s.statuses[result.Status].Add(1)
+		if errors.Is(result.Err, batch.ErrTimeout) {
+			s.timeouts.Add(1)
+		}
 	}
 	s.calls.Add(int64(len(results)))
 }
 
 func (s *run) statusCounts() string {
 	var counts []string
-	for status := batch.StatusSucceeded; status <= batch.StatusAbandoned; status++ {
+	for status := batch.StatusSucceeded; status <= batch.StatusPaused; status++ {
 		counts = append(counts, fmt.Sprint(s.statuses[status].Load(), " ", status))
 	}
 	return strings.Join(counts, ", ")

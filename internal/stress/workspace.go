@@ -15,8 +15,11 @@ const (
 	files          = folders * filesInAFolder
 )
 
+var errTorn = errors.New("torn read")
+
 // A workspace is a folder of counter files. Each holds its number twice and is
 // written in place, one half at a time, so only locks can keep it whole.
+// Resources are kept in a second one, outside every agent's root.
 type workspace struct {
 	root  string
 	edits [files]atomic.Uint64 // what each counter should be
@@ -48,17 +51,13 @@ func (w *workspace) read(file int) (uint64, error) {
 	}
 	first, second := binary.BigEndian.Uint64(data), binary.BigEndian.Uint64(data[8:])
 	if first != second {
-		return 0, fmt.Errorf("torn read of %s: %d and %d", fileName(file), first, second)
+		return 0, fmt.Errorf("%w of %s: %d and %d", errTorn, fileName(file), first, second)
 	}
 	return first, nil
 }
 
-// increment calls pause between the halves, and returns the new number.
-func (w *workspace) increment(file int, pause func()) (uint64, error) {
-	count, err := w.read(file)
-	if err != nil {
-		return 0, err
-	}
+// increment writes the number after count, and returns it. It calls pause between the halves.
+func (w *workspace) increment(file int, count uint64, pause func()) (uint64, error) {
 	f, err := os.OpenFile(w.path(file), os.O_WRONLY, 0)
 	if err != nil {
 		return 0, err

@@ -20,12 +20,7 @@ func (t Turn) AppendTo(params *anthropic.MessageNewParams) {
 	if t.Response != nil && t.Response.Container.ID != "" {
 		nameContainer(&params.Container, t.Response.Container.ID)
 	}
-	var room provider.Room
-	for _, message := range slices.Backward(params.Messages) {
-		if message.OfUser != nil {
-			evict(message.OfUser.Content, &room)
-		}
-	}
+	provider.Evict(params.Messages, evict)
 }
 
 func nameContainer(container *anthropic.MessageCreateParamsContainerUnion, id string) {
@@ -38,7 +33,11 @@ func nameContainer(container *anthropic.MessageCreateParamsContainerUnion, id st
 	container.OfContainers = &named
 }
 
-func evict(blocks []blockParam, room *provider.Room) {
+func evict(message anthropic.MessageParam, room *provider.Room) {
+	if message.OfUser == nil {
+		return
+	}
+	blocks := message.OfUser.Content
 	stays := func(image *anthropic.ImageBlockParam, document *anthropic.DocumentBlockParam) bool {
 		switch {
 		case image != nil && image.Source.OfBase64 != nil:

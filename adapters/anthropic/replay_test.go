@@ -1,10 +1,13 @@
 package anthropicbatch
 
 import (
+	"bytes"
 	"encoding/json"
+	"slices"
 	"testing"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -77,4 +80,17 @@ func TestOddArgumentNameIsDeclaredByAPattern(t *testing.T) {
 func TestToolsetMemberResumes(t *testing.T) {
 	const use = `{"type":"tool_use","id":"r","name":"Read","toolset_name":"crm","input":{"id":1}}`
 	api.Pauses(t, []string{begin, start(0, redacted), stop(0), start(1, use), stop(1), because("tool_use"), done}, "crm.Read")
+}
+
+func TestPicturesThatWereStoredRawMakeRoomToo(t *testing.T) {
+	tr := (&pt.Trial{API: api, Tool: pt.Picture}).Stream(t, frames(pt.Script{Calls: []pt.Call{{ID: "1", Name: "Look"}}})...)
+	turn := tr.Turn.(Turn)
+	params := anthropic.MessageNewParams{Messages: pt.Stored(slices.Repeat(turn.Messages, 95), func(raw json.RawMessage) anthropic.MessageParam {
+		return param.Override[anthropic.MessageParam](raw)
+	})}
+	turn.AppendTo(&params)
+	sent, err := json.Marshal(params.Messages)
+	require.NoError(t, err)
+	assert.Equal(t, 90, bytes.Count(sent, []byte(`"image/png"`)))
+	assert.Equal(t, 96, bytes.Count(sent, []byte(`"tool_use_id":"1"`)))
 }

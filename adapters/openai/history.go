@@ -24,22 +24,23 @@ func (t Turn) AppendTo(params *responses.ResponseNewParams) {
 	}
 	input = append(input, t.Messages...)
 	params.Input = responses.ResponseNewParamsInputUnion{OfInputItemList: input}
-	var room provider.Room
-	for _, it := range slices.Backward(input) {
-		if output := it.OfFunctionCallOutput; output != nil {
-			parts := output.Output.OfResponseFunctionCallOutputItemArray
-			for i, part := range slices.Backward(parts) {
-				if !stays(&room, cmp.Or(part.GetImageURL(), part.GetFileData())) {
-					parts[i] = functionPart{OfInputText: &responses.ResponseInputTextContentParam{Text: provider.Evicted}}
-				}
+	provider.Evict(input, evict)
+}
+
+func evict(it inputItem, room *provider.Room) {
+	if output := it.OfFunctionCallOutput; output != nil {
+		parts := output.Output.OfResponseFunctionCallOutputItemArray
+		for i, part := range slices.Backward(parts) {
+			if !stays(room, cmp.Or(part.GetImageURL(), part.GetFileData())) {
+				parts[i] = functionPart{OfInputText: &responses.ResponseInputTextContentParam{Text: provider.Evicted}}
 			}
 		}
-		if output := it.OfCustomToolCallOutput; output != nil {
-			parts := output.Output.OfOutputContentList
-			for i, part := range slices.Backward(parts) {
-				if !stays(&room, cmp.Or(part.GetImageURL(), part.GetFileData())) {
-					parts[i] = customPart{OfInputText: &responses.ResponseInputTextParam{Text: provider.Evicted}}
-				}
+	}
+	if output := it.OfCustomToolCallOutput; output != nil {
+		parts := output.Output.OfOutputContentList
+		for i, part := range slices.Backward(parts) {
+			if !stays(room, cmp.Or(part.GetImageURL(), part.GetFileData())) {
+				parts[i] = customPart{OfInputText: &responses.ResponseInputTextParam{Text: provider.Evicted}}
 			}
 		}
 	}
@@ -48,24 +49,25 @@ func (t Turn) AppendTo(params *responses.ResponseNewParams) {
 // AppendTo is [Turn.AppendTo] for Chat Completions.
 func (t ChatTurn) AppendTo(params *openai.ChatCompletionNewParams) {
 	params.Messages = append(params.Messages, t.Messages...)
-	var room provider.Room
-	for _, message := range slices.Backward(params.Messages) {
-		if message.OfUser == nil {
-			continue
+	provider.Evict(params.Messages, evictFromChat)
+}
+
+func evictFromChat(message chatMessage, room *provider.Room) {
+	if message.OfUser == nil {
+		return
+	}
+	parts := message.OfUser.Content.OfArrayOfContentParts
+	for i, part := range slices.Backward(parts) {
+		var url *string
+		switch {
+		case i == 0 || parts[i-1].OfText == nil || !provider.IsCaption(parts[i-1].OfText.Text):
+		case part.OfImageURL != nil:
+			url = &part.OfImageURL.ImageURL.URL
+		case part.OfFile != nil:
+			url = &part.OfFile.File.FileData.Value
 		}
-		parts := message.OfUser.Content.OfArrayOfContentParts
-		for i, part := range slices.Backward(parts) {
-			var url *string
-			switch {
-			case i == 0 || parts[i-1].OfText == nil || !provider.IsCaption(parts[i-1].OfText.Text):
-			case part.OfImageURL != nil:
-				url = &part.OfImageURL.ImageURL.URL
-			case part.OfFile != nil:
-				url = &part.OfFile.File.FileData.Value
-			}
-			if !stays(&room, url) {
-				parts[i] = openai.TextContentPart(provider.Evicted)
-			}
+		if !stays(room, url) {
+			parts[i] = openai.TextContentPart(provider.Evicted)
 		}
 	}
 }

@@ -16,11 +16,8 @@ import (
 const PDF = "application/pdf"
 
 const (
-	// Gemini takes 20 MB in a request, after base64, and Anthropic 100 pictures.
-	// The rest is left for the text and for the host's own pictures.
-	roomBytes, roomItems = 12 << 20, 90
-	pictureBytes         = 1 << 20
-	maxNotes             = 3
+	pictureBytes = 1 << 20
+	maxNotes     = 3
 )
 
 // An Answer is what a model is told about a result.
@@ -133,32 +130,3 @@ func checkPDF(data []byte) error {
 	}
 	return nil
 }
-
-// A Room is the space for tools' media in one request: 12 MiB and 90 items.
-// The zero Room is empty. To keep a long conversation acceptable, offer a Room
-// its media from the newest back, and put [Evicted] in place of what it refuses.
-type Room struct{ bytes, items int }
-
-// Evicted is the text that replaces media for which a request has no more room.
-const Evicted = "[left out to make room for newer pictures and documents]"
-
-// Take makes room for media of so many bytes, if it can.
-func (r *Room) Take(size int) bool {
-	if r.items == roomItems || r.bytes+size > roomBytes {
-		return false
-	}
-	r.items++
-	r.bytes += size
-	return true
-}
-
-const captionPrefix = "Output of tool call "
-
-// Caption introduces media that cannot go inside the call's result.
-func (c *Call) Caption() string {
-	return fmt.Sprintf("%s%s (%s):", captionPrefix, cmp.Or(c.ID, fmt.Sprint("number ", c.index+1)), c.ReplayName())
-}
-
-// IsCaption reports whether text came from [Call.Caption], and so whether the
-// media after it is a tool's.
-func IsCaption(text string) bool { return strings.HasPrefix(text, captionPrefix) }

@@ -18,7 +18,9 @@ import (
 )
 
 //go:embed prelude.js
-var prelude string
+var preludeSource string
+
+var prelude = &engine.Prelude{Source: preludeSource}
 
 // A run is one script on its way. Only the goroutine of Dispatch uses it.
 type run struct {

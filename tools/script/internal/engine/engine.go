@@ -20,10 +20,7 @@ var (
 
 // A Program is a script and its surroundings.
 type Program struct {
-	// Prelude is an expression for a function. That is called with Host, before any
-	// of Code is read, and returns the two functions {start, fail}. start gets Code as
-	// an async function. fail gets a syntax error, or a rejection that nothing handled.
-	Prelude string
+	Prelude *Prelude
 	// Code is the body of an async function.
 	Code string
 	// Host takes three strings from the prelude. An error ends the script, which cannot catch it.

@@ -4,6 +4,8 @@ import "unsafe"
 
 // The engine is translated C, and its pointers are numbers. None leads into Go's heap.
 
+const sizeOfLength = 8 // room for a size_t
+
 func at[T any](address uintptr) *T { return (*T)(unsafe.Add(nil, address)) }
 
 func bytesAt(address uintptr, size int) []byte { return unsafe.Slice(at[byte](address), size) }

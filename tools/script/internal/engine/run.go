@@ -26,11 +26,11 @@ type rejection struct {
 func (m *machine) run() {
 	m.boot()
 	host := lib.XJS_NewCFunction2(m.tls, m.context, callback(onHost), m.cString("host"), 3, lib.EJS_CFUNC_generic, 0)
-	hooks := m.call(m.must(m.eval(m.Prelude, "<prelude>")), host)
+	hooks := m.call(m.must(lib.XJS_EvalFunction(m.tls, m.context, m.compilePrelude())), host)
 	start, fail := m.property(hooks, "start"), m.property(hooks, "fail")
 
 	// The code begins on the first line, so that its line numbers are kept.
-	script := m.eval("(async () => {"+m.Code+"\n})", File)
+	script := m.eval("(async () => {"+m.Code+"\n})", File, 0)
 	if lib.XJS_HasException(m.tls, m.context) != 0 {
 		m.call(fail, lib.XJS_GetException(m.tls, m.context))
 		return
@@ -53,7 +53,7 @@ func (m *machine) boot() {
 	lib.XJS_SetInterruptHandler(m.tls, m.runtime, callback(onPoll), m.context)
 	m.rejections = make(map[uintptr]rejection)
 	lib.XJS_SetHostPromiseRejectionTracker(m.tls, m.runtime, callback(onRejection), 0)
-	m.undefined = m.eval("void 0", "") // its bits differ between platforms
+	m.undefined = m.eval("void 0", "", 0) // its bits differ between platforms
 }
 
 // onHost is Program.Host as the prelude sees it.
@@ -84,8 +84,8 @@ func onRejection(tls *libc.TLS, context uintptr, promise, reason value, handled 
 	}
 }
 
-func (m *machine) eval(source, file string) value {
-	return lib.XJS_Eval(m.tls, m.context, m.cString(source), lib.Tsize_t(len(source)), m.cString(file), lib.MJS_EVAL_TYPE_GLOBAL)
+func (m *machine) eval(source, file string, flags int32) value {
+	return lib.XJS_Eval(m.tls, m.context, m.cString(source), lib.Tsize_t(len(source)), m.cString(file), lib.MJS_EVAL_TYPE_GLOBAL|flags)
 }
 
 func (m *machine) call(function, argument value) value {
@@ -107,7 +107,6 @@ func (m *machine) must(v value) value {
 }
 
 func (m *machine) goString(v value) string {
-	const sizeOfLength = 8
 	length := m.tls.Alloc(sizeOfLength)
 	defer m.tls.Free(sizeOfLength)
 	text := lib.XJS_ToCStringLen2(m.tls, m.context, length, v, 0)

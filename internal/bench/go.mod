@@ -10,7 +10,16 @@ require (
 	golang.org/x/sync v0.25.0
 )
 
-require golang.org/x/image v0.48.0 // indirect
+require (
+	github.com/mattn/go-isatty v0.0.24 // indirect
+	github.com/ncruces/go-strftime v1.1.0 // indirect
+	github.com/remyoudompheng/bigfft v0.0.0-20230129092748-24d4a6f8daec // indirect
+	golang.org/x/image v0.48.0 // indirect
+	modernc.org/libc v1.79.0 // indirect
+	modernc.org/libquickjs v0.14.0 // indirect
+	modernc.org/mathutil v1.7.1 // indirect
+	modernc.org/memory v1.12.1 // indirect
+)
 
 require (
 	github.com/bahlo/generic-list-go v0.2.0 // indirect
@@ -20,7 +29,7 @@ require (
 	github.com/bytedance/sonic/loader v0.5.0 // indirect
 	github.com/charmbracelet/x/exp/slice v0.0.0-20250904123553-b4e2667e5ad5 // indirect
 	github.com/cloudwego/base64x v0.1.6 // indirect
-	github.com/dustin/go-humanize v1.0.1 // indirect
+	github.com/dustin/go-humanize v1.1.0 // indirect
 	github.com/eino-contrib/jsonschema v1.0.3 // indirect
 	github.com/go-json-experiment/json v0.0.0-20260623181947-01eb4420fa68 // indirect
 	github.com/go-viper/mapstructure/v2 v2.5.0 // indirect
@@ -39,6 +48,7 @@ require (
 	github.com/pkg/errors v0.9.1 // indirect
 	github.com/toolbatch/toolbatch/adapters/eino v0.0.0-20270102111846-45238db0978b
 	github.com/toolbatch/toolbatch/adapters/fantasy v0.0.0-20270102111846-45238db0978b
+	github.com/toolbatch/toolbatch/tools/script v0.0.0-20270102111846-45238db0978b
 	github.com/sirupsen/logrus v1.9.3 // indirect
 	github.com/slongfield/pyfmt v0.0.0-20220222012616-ea85ff4c361f // indirect
 	github.com/twitchyliquid64/golang-asm v0.15.1 // indirect
@@ -61,3 +71,5 @@ replace github.com/toolbatch/toolbatch/adapters/eino => ../../adapters/eino
 replace github.com/toolbatch/toolbatch/adapters/fantasy => ../../adapters/fantasy
 
 replace github.com/toolbatch/toolbatch/internal/adaptertest => ../adaptertest
+
+replace github.com/toolbatch/toolbatch/tools/script => ../../tools/script

@@ -183,11 +183,12 @@ func (b *Batch) endResponse(last []record, streamErr error) bool {
 	if b.phase >= draining {
 		return false
 	}
+	journaled := b.phase == restored // its journal says already how the response ended
 	b.history = nil
 	b.addLocked(last)
 	b.phase, b.brokeOff = draining, b.brokeOff || streamErr != nil
 	b.emit(EventComplete, streamErr)
-	if !b.brokeOff {
+	if !b.brokeOff && !journaled {
 		b.journal.Load().note(entry{Type: entryComplete})
 	}
 	// After a cancellation nothing starts anyway, and the calls are reported as canceled.

@@ -73,7 +73,10 @@ type crash struct {
 
 func readCrash(t *testing.T, journal []byte) crash {
 	c := crash{started: map[int]bool{}, finished: map[int]bool{}}
-	for line := range bytes.Lines(journal[:bytes.LastIndexByte(journal, '\n')+1]) {
+	for line := range bytes.Lines(journal) {
+		if !json.Valid(line) {
+			break
+		}
 		var entry struct {
 			Type  string
 			Index int

@@ -2,6 +2,8 @@ package batch
 
 import (
 	"bytes"
+	"encoding/binary"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -52,10 +54,13 @@ type entry struct {
 
 // Each line ends with a checksum that continues the one before it, so a line that is
 // changed, missing, repeated or out of place is noticed.
-const (
-	sumFormat = `,"sum":"%08x"}` + "\n"
-	sumSize   = len(`,"sum":"00000000"}` + "\n")
-)
+const sumSize = len(`,"sum":"00000000"}`)
+
+func appendSum(line []byte, sum uint32) []byte {
+	line = append(line, `,"sum":"`...)
+	line = hex.AppendEncode(line, binary.BigEndian.AppendUint32(make([]byte, 0, 4), sum))
+	return append(line, `"}`...)
+}
 
 // encode writes the entry's line to line, and returns its sum.
 func (e *entry) encode(line *bytes.Buffer, previous uint32) (uint32, error) {
@@ -72,11 +77,11 @@ func (e *entry) encode(line *bytes.Buffer, previous uint32) (uint32, error) {
 	}
 	line.Truncate(line.Len() - len("}\n"))
 	sum := crc32.Update(previous, crc32.IEEETable, line.Bytes()[start:])
-	fmt.Fprintf(line, sumFormat, sum)
+	line.Write(append(appendSum(line.AvailableBuffer(), sum), '\n'))
 	return sum, nil
 }
 
-// decodeEntry reads a whole line, given the sum of the one before. A journal may begin with
+// decodeEntry reads a line without its end, given the sum of the one before. A journal may begin with
 // a resume entry, which then says itself what that sum was.
 func decodeEntry(line []byte, previous uint32, first bool) (*entry, uint32, error) {
 	e := new(entry)
@@ -90,11 +95,9 @@ func decodeEntry(line []byte, previous uint32, first bool) (*entry, uint32, erro
 	if first {
 		previous = e.After
 	}
-	// A journal that went through a text file on Windows has gained carriage returns.
-	line = bytes.TrimRight(line, "\r\n")
-	body := line[:max(len(line)-sumSize+1, 0)]
+	body := line[:max(len(line)-sumSize, 0)]
 	sum := crc32.Update(previous, crc32.IEEETable, body)
-	if string(line[len(body):])+"\n" != fmt.Sprintf(sumFormat, sum) {
+	if !bytes.Equal(line[len(body):], appendSum(nil, sum)) {
 		return nil, 0, errors.New("it is damaged: the checksum is wrong, so this line was changed or one before it is missing")
 	}
 	return e, sum, nil

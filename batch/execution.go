@@ -189,7 +189,7 @@ func withCause(cause, toolErr error) error {
 // paused returns the result of a call that met ErrPause. Unless the tool has saved its
 // state, whatever it made of that error, such as a text about a denial, is dropped.
 func (x *execution) paused(cause error) Result {
-	if saved, ok := x.output.Value.(json.RawMessage); ok && len(saved) > 0 {
+	if saved, ok := x.output.Value.(json.RawMessage); ok && len(saved) > 0 && storeValue(saved) != nil {
 		return Result{Call: x.call, Output: Output{Text: x.output.Text, Value: saved}, Status: StatusPaused, Err: cause}
 	}
 	if x.nestedEffects.Load() {

@@ -45,9 +45,13 @@ func (b *Batch) skipPausedLocked() {
 	}
 	for _, r := range b.calls[b.stopAfter+1:] {
 		if r.state == finished && r.result.Status == StatusPaused {
-			r.result = Result{Call: r.call, Output: Output{Text: r.result.Output.Text}, Status: StatusSkipped, Err: b.stopErr}
+			r.result = b.skippedLocked(r.result)
 		}
 	}
+}
+
+func (b *Batch) skippedLocked(paused Result) Result {
+	return Result{Call: paused.Call, Output: Output{Text: paused.Output.Text}, Status: StatusSkipped, Err: b.stopErr}
 }
 
 func (r *record) stoppedLocked() bool { return r.batch.stopErr != nil && r.index > r.batch.stopAfter }

@@ -3,10 +3,13 @@ package batch
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/toolbatch/toolbatch/internal/ledger"
 )
 
 // A history is what a journal says.
@@ -14,7 +17,9 @@ type history struct {
 	root     string
 	calls    []callHistory
 	others   []*entry // the entries that are not about one call's course, in order
+	begun    bool
 	complete bool
+	seen     *ledger.Ledger // what others say of files
 
 	sum  uint32 // of the last whole entry
 	size int
@@ -35,10 +40,9 @@ func readHistory(journal io.Reader, limit int) (*history, error) {
 	if mark, _ := lines.Peek(len(byteOrderMark)); string(mark) == byteOrderMark {
 		h.size, _ = lines.Discard(len(mark))
 	}
-	begun := false
 	for number := 1; ; number++ {
 		// What is not a journal is refused before all of it is read.
-		if head, _ := lines.Peek(len(entryPrefix)); !begun && !couldBeEntry(head) {
+		if head, _ := lines.Peek(len(entryPrefix)); !h.begun && !couldBeEntry(head) {
 			return nil, errors.New("it does not begin as a journal does")
 		}
 		line, err := lines.ReadBytes('\n')
@@ -46,27 +50,43 @@ func readHistory(journal io.Reader, limit int) (*history, error) {
 		switch {
 		case h.size > limit:
 			return nil, tooLarge(limit)
-		case errors.Is(err, io.EOF):
-			h.torn = len(line) > 0
-			return h, nil
-		case err != nil:
+		case err != nil && !errors.Is(err, io.EOF):
 			return nil, err
-		case bytes.HasSuffix(bytes.TrimRight(line, "\r\n"), []byte(tornMark[:1])):
-			continue
 		}
-		e, sum, err := decodeEntry(line, h.sum, !begun)
-		if err == nil {
-			err = h.applyLine(e, !begun)
-		}
-		if err != nil {
+		last := err != nil
+		if err := h.readLine(line, last); err != nil {
 			return nil, fmt.Errorf("line %d: %w", number, err)
 		}
-		h.sum, begun = sum, true
+		if last {
+			h.torn = len(line) > 0
+			return h, nil
+		}
 	}
 }
 
+func (h *history) readLine(line []byte, last bool) error {
+	// A journal that went through a text file on Windows has gained carriage returns.
+	line = bytes.TrimRight(line, "\r\n")
+	if last || bytes.HasSuffix(line, []byte(tornMark[:1])) {
+		// After a power cut a file may end in zeros.
+		line = bytes.TrimRight(line, "\x00\r"+tornMark)
+		// An entry that lacks only its line end counts. If an editor or a database has
+		// trimmed that from a start, ignoring the entry would repeat its effect.
+		if !bytes.HasPrefix(line, []byte("{")) || json.NewDecoder(bytes.NewReader(line)).Decode(new(struct{})) != nil {
+			return nil
+		}
+	}
+	e, sum, err := decodeEntry(line, h.sum, !h.begun)
+	if err != nil {
+		return err
+	}
+	err = h.applyLine(e, !h.begun)
+	h.sum, h.begun = sum, true
+	return err
+}
+
 const (
-	entryPrefix   = `{"`
+	entryPrefix   = `{"type":"`
 	byteOrderMark = "\uFEFF"
 )
 

@@ -2,16 +2,22 @@ package batch
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
-	"syscall"
+
+	"github.com/toolbatch/toolbatch/internal/ledger"
 )
 
 // Journal makes the batch write to w all that [Executor.Resume] needs, as versioned
 // JSON Lines. Call it before the first Add, or after Resume and before Finish; otherwise
-// it panics. After Resume, w may append to the journal that was read, or start a new one.
+// it panics.
+//
+// After Resume, w may append to the journal that was read, or start a new one. So the
+// first entry restates the whole batch, unless w has a method Len() int which reports
+// the size of the journal that was read. Give an appending writer that method, or its
+// journal grows by a copy at each resume.
 //
 // Each entry is one Write, and no two overlap. A call with effects starts only after
 // its entry is written, and after w's method Sync() error has returned, if w has one.
@@ -21,22 +27,40 @@ import (
 // The journal holds the arguments and results of the calls, so keep it private.
 func (b *Batch) Journal(w io.Writer) {
 	j := &journal{batch: b, w: w, writing: make(chan struct{}, 1)}
-	first := entry{Type: entryBegin, Version: journalVersion, Root: storedText(b.exec.opts.Root)}
+	held := -1
+	if sized, ok := w.(interface{ Len() int }); ok {
+		held = sized.Len()
+	}
+	defer b.flushJournal()
 	b.mu.Lock()
-	ok := b.journal.Load() == nil && (b.phase == restored || b.phase == streaming && len(b.calls) == 0)
-	if h := b.history; ok && h != nil {
-		first.Type, first.After, first.Entries = entryResume, h.sum, h.entries()
-		j.sum, j.size, j.torn, j.mustSync = h.sum, h.size, h.torn, true
-	}
-	if ok {
-		j.note(first)
-		b.journal.Store(j)
-	}
-	b.mu.Unlock()
-	if !ok {
+	defer b.mu.Unlock()
+	switch fresh := b.journal.Load() == nil; {
+	case fresh && b.phase == restored:
+		j.continueLocked(b.history, held)
+	case fresh && b.phase == streaming && len(b.calls) == 0:
+		j.note(entry{Type: entryBegin, Version: journalVersion, Root: storedText(b.exec.opts.Root)})
+	default:
 		panic("batch: Journal must be called once, before the first Add or after Resume")
 	}
-	b.flushJournal()
+	b.journal.Store(j)
+}
+
+// continueLocked makes j go on from h. held is the size of what its writer holds, or -1.
+func (j *journal) continueLocked(h *history, held int) {
+	j.sum, j.size, j.torn, j.known, j.mustSync = h.sum, h.size, h.torn, h.seen, true
+	if held >= 0 {
+		j.size = held
+	}
+	if held != h.size || !h.begun {
+		root := storedText(j.batch.exec.opts.Root)
+		j.note(entry{Type: entryResume, Version: journalVersion, Root: root, After: h.sum, Entries: h.entries()})
+	}
+	// The context may have ended between Resume and Journal.
+	for i, r := range j.batch.calls {
+		if r.result.Status == StatusCanceled && h.calls[i].result == nil {
+			j.noteResult(r, nil)
+		}
+	}
 }
 
 // Err returns why the batch's journal could not be written, or nil. After an error, a
@@ -57,6 +81,7 @@ func (b *Batch) Err() error {
 type journal struct {
 	batch *Batch
 	w     io.Writer
+	known *ledger.Ledger // what the journal that was resumed says of files, or nil
 
 	mu       sync.Mutex // guards these three
 	queue    []entry
@@ -66,6 +91,7 @@ type journal struct {
 	// writing is full while a goroutine writes, and guards the rest. Unlike a mutex,
 	// it is a wait that testing/synctest sees.
 	writing  chan struct{}
+	spare    []entry // the last queue, emptied for another use
 	line     bytes.Buffer
 	sum      uint32
 	size     int
@@ -95,7 +121,8 @@ func (j *journal) noteCall(r *record) {
 // noteResult needs Batch.mu. seen is what the reader knows of the files that the call wrote.
 func (j *journal) noteResult(r *record, seen []byte) {
 	// A call that only waits for a paused one needs no entry, as one with none has not run.
-	if j == nil || r.journaled || r.result.Err == errEarlierPaused { //nolint:errorlint // a tool that wraps it has run
+	// A tool that has returned may be passing that error on from a nested batch.
+	if j == nil || r.journaled || r.state != returned && r.result.Err == errEarlierPaused { //nolint:errorlint // only the executor's own
 		return
 	}
 	r.journaled = true
@@ -122,82 +149,6 @@ func (j *journal) writeStart(r *record) error {
 	return nil
 }
 
-func (b *Batch) flushJournal() {
-	if j := b.journal.Load(); j != nil {
-		_ = j.flush(false) // Err has it
-	}
-}
-
-// flush returns when all entries so far are written, and synced if sync is set.
-func (j *journal) flush(sync bool) error {
-	j.writing <- struct{}{}
-	defer func() { <-j.writing }()
-	j.mu.Lock()
-	queue, err := j.queue, j.err
-	j.queue = nil
-	j.mu.Unlock()
-	if err != nil {
-		return err
-	}
-	if err := j.write(queue, sync); err != nil {
-		err = fmt.Errorf("the journal could not be written: %w", err)
-		j.mu.Lock()
-		j.err, j.queue = err, nil
-		j.mu.Unlock()
-		j.batch.emit(EventWarning, err)
-		return err
-	}
-	return nil
-}
-
-func (j *journal) write(queue []entry, sync bool) (err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = newPanicError(value)
-		}
-	}()
-	for i := range queue {
-		if err := j.writeEntry(&queue[i]); err != nil {
-			return err
-		}
-	}
-	syncer, ok := j.w.(interface{ Sync() error })
-	if !ok || !sync || !j.unsynced {
-		return nil
-	}
-	j.unsynced = false
-	// A pipe or a terminal has the method, and nothing to sync.
-	if err := syncer.Sync(); !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
-		return err
-	}
-	return nil
-}
-
-func (j *journal) writeEntry(e *entry) error {
-	j.line.Reset()
-	if j.torn {
-		j.line.WriteString(tornMark)
-	}
-	sum, err := e.encode(&j.line, j.sum)
-	if err != nil {
-		return err
-	}
-	j.sum, j.size, j.torn, j.unsynced = sum, j.size+j.line.Len(), false, true
-	// A tool keeps the journal of its inline batch in case of a pause, and bounds it itself.
-	if limit := j.batch.exec.opts.MaxJournalBytes; j.size > limit && j.batch.inlinedIn() == nil {
-		return tooLarge(limit)
-	}
-	n, err := j.w.Write(j.line.Bytes())
-	if err == nil && n < j.line.Len() {
-		return io.ErrShortWrite
-	}
-	return err
-}
-
-func tooLarge(limit int) error {
-	return fmt.Errorf("it is over the limit of %d bytes (MaxJournalBytes)", limit)
-}
-
 // journalSeen writes what the reader knows of the files of the calls that are still to
 // run, so that another process can tell whether a Write may replace them.
 func (b *Batch) journalSeen() {
@@ -217,6 +168,11 @@ func (b *Batch) journalSeen() {
 	for _, call := range pending {
 		f, _ := b.exec.foresee(b.ctx, call) // a call with an error writes nothing
 		names = append(names, f.Writes...)
+	}
+	if j.known != nil {
+		names = slices.DeleteFunc(names, func(name string) bool {
+			return bytes.Equal(j.known.Export([]string{name}), b.seen.Export([]string{name}))
+		})
 	}
 	if seen := b.seen.Export(names); seen != nil {
 		j.note(entry{Type: entrySeen, Seen: seen})

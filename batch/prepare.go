@@ -212,16 +212,17 @@ func (p *preparer) planFinished(r *record) {
 func (p *preparer) admit(r *record, err error) {
 	b := p.batch
 	b.mu.Lock()
-	defer b.flushJournal()
-	defer b.mu.Unlock()
 	halt := r.haltedLocked()
 	if err != nil || halt != nil {
 		if r.node == nil && b.exec.opts.SkipAfterFailure && halt == nil {
 			r.enterPlanLocked(new(footprint)) // nobody knows what it would have touched
 		}
 		r.refuseLocked(err)
+		b.mu.Unlock()
+		b.flushJournal()
 		return
 	}
+	defer b.mu.Unlock()
 	r.state = planned
 	if waits := r.waitsLocked(); len(waits) > 0 {
 		r.emitLocked(EventWaiting, nil, waits...)

@@ -124,6 +124,9 @@ func (r *record) finishLocked(result Result) {
 	if !result.Status.Ran() && result.Output.Text == "" {
 		result.Output.Text = r.soFar
 	}
+	if result.Status == StatusPaused && r.stoppedLocked() {
+		result = b.skippedLocked(result)
+	}
 	r.state, r.result, r.run, r.early = finished, result, nil, nil
 	if r.grace != nil {
 		r.grace.Stop()

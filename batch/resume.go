@@ -25,11 +25,16 @@ var (
 //
 // A torn last entry is ignored. It is an error if the journal is otherwise damaged, is
 // over Options.MaxJournalBytes, or comes from another root or a newer format. The host
-// must see to it that only one process resumes a journal at a time.
+// must see to it that only one process resumes a journal at a time, as package
+// filejournal does.
+//
+// A cancellation is a result like any other: if ctx ends, the calls that it keeps from
+// running stay canceled. To drop a paused batch for good, give Finish an error.
 func (e *Executor) Resume(ctx context.Context, journal io.Reader) (*Batch, error) {
 	h, results, err := e.readJournal(journal)
 	if err == nil {
-		err = h.restoreSeen(new(ledger.Ledger)) // so that a damaged record changes nothing
+		h.seen = new(ledger.Ledger)
+		err = h.restoreSeen(h.seen) // so that a damaged record changes nothing
 	}
 	if err != nil {
 		return nil, fmt.Errorf("batch: cannot resume from the journal: %w", err)

@@ -36,7 +36,7 @@ func (c *Call) UnmarshalJSON(data []byte) error {
 type taggedCall Call
 
 // MarshalJSON encodes the whole result, byte for byte, with two exceptions. Output.Value
-// comes back as a json.RawMessage, or as nil if encoding/json refuses it. Err comes back
+// comes back as a json.RawMessage, or as nil if encoding it fails or panics. Err comes back
 // with its text, and errors.Is holds for the sentinels that it wrapped, but its types
 // are gone, except that of a [PanicError].
 func (r Result) MarshalJSON() ([]byte, error) {
@@ -126,10 +126,24 @@ func storeResult(r Result) *storedResult {
 	for _, media := range r.Output.Media {
 		stored.Media = append(stored.Media, storedMedia(media))
 	}
-	if r.Output.Value != nil {
-		stored.Value, _ = json.Marshal(r.Output.Value) // nil if it has no JSON form
-	}
+	stored.Value = storeValue(r.Output.Value)
 	return stored
+}
+
+// storeValue returns nil if value has no JSON form that could be read back.
+func storeValue(value any) (data json.RawMessage) {
+	if value == nil {
+		return nil
+	}
+	err := contain(func() (err error) {
+		data, err = json.Marshal(value)
+		return err
+	})
+	// Package json limits how deep it reads, and a journal puts a value up to four levels down.
+	if err != nil || !json.Valid(slices.Concat([]byte("[[[["), data, []byte("]]]]"))) {
+		return nil
+	}
+	return data
 }
 
 // result returns the result, with call unless it has its own.

@@ -47,7 +47,11 @@ func storeError(err error) *storedError {
 	return stored
 }
 
-// addCauses adds the texts of the innermost errors, which is where sentinels are.
+// maxSentinel is the length of text above which an error that wraps others is taken
+// to be no sentinel. Without it a long message would be stored once for each wrapping.
+const maxSentinel = 200
+
+// addCauses adds the texts of the errors in err's tree that may be sentinels.
 func (e *storedError) addCauses(err error) {
 	var wrapped []error
 	switch err := err.(type) { //nolint:errorlint // this is the walk that errors.Is makes
@@ -61,7 +65,7 @@ func (e *storedError) addCauses(err error) {
 	case interface{ Unwrap() []error }:
 		wrapped = err.Unwrap()
 	}
-	if text := storedText(errorText(err)); len(wrapped) == 0 && text != e.Text {
+	if text := storedText(errorText(err)); (len(wrapped) == 0 || len(text) <= maxSentinel) && text != e.Text {
 		e.Causes = append(e.Causes, text)
 	}
 	for _, inner := range wrapped {

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/toolbatch/toolbatch/internal/oslock"
 )
 
 // The peer opens and locks one file: no modes, subtrees or order.
@@ -16,7 +18,7 @@ func BenchmarkBareFileLock(b *testing.B) {
 	for b.Loop() {
 		file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE, 0o600)
 		require.NoError(b, err)
-		require.NoError(b, tryLock(file, exclusive))
+		require.NoError(b, oslock.Try(file, oslock.Exclusive))
 		file.Close()
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/toolbatch/toolbatch/internal/oslock"
 )
 
 const (
@@ -67,7 +69,7 @@ func openFolder(dir string) (*folder, error) {
 		return nil, err
 	}
 	// systemd-tmpfiles, which clears old files out of /tmp, spares a locked folder.
-	_ = tryLock(f.dir, shared)
+	_ = oslock.Try(f.dir, oslock.Shared)
 	f.sweep()
 	if err := f.join(); err != nil {
 		f.dir.Close()
@@ -100,7 +102,7 @@ func (f *folder) join() error {
 		if f.own, err = f.create(name, os.O_EXCL); err != nil {
 			return err
 		}
-		if err = tryLock(f.own.File, exclusive); err == nil {
+		if err = oslock.Try(f.own.File, oslock.Exclusive); err == nil {
 			err = f.root.Rename(name, f.ownName)
 		}
 		if err == nil {
@@ -145,10 +147,10 @@ func (f *folder) removeIfAbandoned(name string) bool {
 		return errors.Is(err, fs.ErrNotExist)
 	}
 	defer file.Close()
-	if tryLock(file, shared) != nil {
+	if oslock.Try(file, oslock.Shared) != nil {
 		return false
 	}
-	unlock(file)
+	oslock.Unlock(file)
 	f.remove(name)
 	return true
 }
@@ -157,7 +159,7 @@ func (f *folder) removeIfAbandoned(name string) bool {
 func (f *folder) remove(name string) { _ = f.root.Remove(name) }
 
 func (f *folder) close() {
-	unlock(f.own.File)
+	oslock.Unlock(f.own.File)
 	f.own.Close()
 	f.remove(f.ownName)
 	f.dir.Close()

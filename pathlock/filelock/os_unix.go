@@ -7,8 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
-
-	"golang.org/x/sys/unix"
 )
 
 // defaultParent ignores TMPDIR: processes with different environments must still meet.
@@ -25,13 +23,3 @@ func checkPrivate(info fs.FileInfo) error {
 	}
 	return nil
 }
-
-const shared, exclusive = unix.LOCK_SH, unix.LOCK_EX
-
-// tryLock uses flock, which belongs to the open file. A lock of fcntl belongs to
-// the process, and is dropped when it closes any descriptor of the file.
-func tryLock(f *os.File, mode int) error {
-	return os.NewSyscallError("flock", unix.Flock(int(f.Fd()), mode|unix.LOCK_NB))
-}
-
-func unlock(f *os.File) { _ = unix.Flock(int(f.Fd()), unix.LOCK_UN) }

@@ -130,7 +130,7 @@ func (b *Batch) addLocked(records []record) {
 		r := &records[i]
 		r.index, b.calls = len(b.calls), append(b.calls, r)
 		r.emitLocked(EventAdded, nil)
-		b.journal.Load().noteCall(r)
+		b.journal.Load().noteCallLocked(r)
 		if r.index >= b.exec.opts.MaxCalls {
 			r.refuseLocked(b.exec.tooManyCalls())
 		} else if err := r.haltedLocked(); err != nil {

@@ -215,6 +215,6 @@ func (x *execution) conclude(f *frame, result Result) {
 	}
 	if x.state == running {
 		x.state, x.result, x.views = returned, result, views
-		b.journal.Load().noteResult(x.record, known)
+		b.journal.Load().noteResultLocked(x.record, known)
 	}
 }

@@ -58,7 +58,7 @@ func (j *journal) continueLocked(h *history, held int) {
 	// The context may have ended between Resume and Journal.
 	for i, r := range j.batch.calls {
 		if r.result.Status == StatusCanceled && h.calls[i].result == nil {
-			j.noteResult(r, nil)
+			j.noteResultLocked(r, nil)
 		}
 	}
 }
@@ -111,15 +111,14 @@ func (j *journal) note(e entry) {
 	}
 }
 
-// noteCall needs Batch.mu.
-func (j *journal) noteCall(r *record) {
+func (j *journal) noteCallLocked(r *record) {
 	if j != nil {
 		j.note(entry{Type: entryCall, Index: r.index, Call: storeCall(r.call)})
 	}
 }
 
-// noteResult needs Batch.mu. seen is what the reader knows of the files that the call wrote.
-func (j *journal) noteResult(r *record, seen []byte) {
+// noteResultLocked takes in seen what the reader knows of the files that the call wrote.
+func (j *journal) noteResultLocked(r *record, seen []byte) {
 	// A call that only waits for a paused one needs no entry, as one with none has not run.
 	// A tool that has returned may be passing that error on from a nested batch.
 	if j == nil || r.journaled || r.state != returned && r.result.Err == errEarlierPaused { //nolint:errorlint // only the executor's own

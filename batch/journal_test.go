@@ -141,6 +141,8 @@ func TestABadJournalGetsAClearErrorAndRunsNothing(t *testing.T) {
 		"twice":        {good + good, "damaged"},
 		"blank line":   {lines[0] + "\n" + lines[1], "line 2"},
 		"last line":    {good + "{}\n", "damaged"},
+		"no line ends": {strings.ReplaceAll(good, "\n", "\r"), "line 1"},
+		"changed last": {strings.Replace(strings.TrimSpace(good), `"start","index":4`, `"start","index":5`, 1), "checksum"},
 		"no journal":   {"hello", "does not begin"},
 		"too large":    {good + strings.Repeat(" ", 1<<20), "MaxJournalBytes"},
 	} {
@@ -216,7 +218,6 @@ func withRightSums(journal string) string {
 
 func TestAResultSurvivesJSON(t *testing.T) {
 	_, missing := os.Open("no such file")
-	sentinels := []error{batch.ErrStopped, batch.ErrLockTimeout, batch.ErrPause, batch.ErrTimeout, pathlock.ErrLost, context.Canceled, fs.ErrNotExist}
 	for _, cause := range append(slices.Clone(sentinels), missing, errors.Join(errTool, batch.ErrStopped), &batch.PanicError{Value: "boom", Stack: []byte("here")}) {
 		want := batch.Result{
 			Call:   batch.Call{ID: "\xff", Name: "<t>", Args: []byte(`{ "a" : 1 `)},

@@ -210,25 +210,30 @@ func (p *preparer) planFinished(r *record) {
 
 // admit ends the call's preparation.
 func (p *preparer) admit(r *record, err error) {
+	if !p.planOrRefuse(r, err) {
+		p.batch.flushJournal()
+	}
+}
+
+func (p *preparer) planOrRefuse(r *record, err error) (admitted bool) {
 	b := p.batch
 	b.mu.Lock()
+	defer b.mu.Unlock()
 	halt := r.haltedLocked()
 	if err != nil || halt != nil {
 		if r.node == nil && b.exec.opts.SkipAfterFailure && halt == nil {
 			r.enterPlanLocked(new(footprint)) // nobody knows what it would have touched
 		}
 		r.refuseLocked(err)
-		b.mu.Unlock()
-		b.flushJournal()
-		return
+		return false
 	}
-	defer b.mu.Unlock()
 	r.state = planned
 	if waits := r.waitsLocked(); len(waits) > 0 {
 		r.emitLocked(EventWaiting, nil, waits...)
 	}
 	b.advanceLocked()
 	r.launchLocked()
+	return true
 }
 
 func (r *record) waitsLocked() []Wait {

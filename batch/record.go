@@ -135,7 +135,7 @@ func (r *record) finishLocked(result Result) {
 		r.interrupt(nil)
 	}
 	// Before the later calls are freed, so that their entries follow this one.
-	b.journal.Load().noteResult(r, nil)
+	b.journal.Load().noteResultLocked(r, nil)
 	r.emitLocked(EventFinished, nil)
 	b.marks |= markOf(result.Status)
 	if r.node != nil {

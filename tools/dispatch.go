@@ -110,6 +110,9 @@ func (s *Set) run(ctx context.Context, j job, paths []workspace.Place, account *
 	defer context.AfterFunc(s.closing, func() { cancel(ErrClosed) })()
 
 	files := s.files(paths, len(j.Access.Writes), account)
+	for _, place := range files.writes {
+		s.space.WillWrite(place)
+	}
 	out, err := j.Run(ledger.With(ctx, account), files)
 	if len(paths) == 1 && errors.Is(err, errMissing) {
 		err = s.suggest(ctx, paths[0], err)

@@ -153,6 +153,22 @@ func TestAMissingFileGetsItsNearMisses(t *testing.T) {
 	assert.EqualError(t, w.do(readOf("b.go")).Err, `"b.go": file does not exist`)
 }
 
+func TestNearMissesDoNotDependOnWhetherANeighbourWasWritten(t *testing.T) {
+	w := newWorkspace(t, tree{"docs/guide.md": "", "part1.go": ""}, nil)
+	texts := func() (texts []string) {
+		for _, result := range w.run(readOf("main.js"), readOf("dosc/guide.md"), readOf("part2.go")) {
+			texts = append(texts, result.Text())
+		}
+		return texts
+	}
+	before := texts()
+	assert.Contains(t, before[1], `"docs/guide.md"?`)
+	assert.NotContains(t, before[2], "did you mean")
+	w.succeeds(writeOf("main.ts", ""))
+	w.succeeds(writeOf("dosc/guide.txt", ""))
+	assert.Equal(t, before, texts())
+}
+
 func TestReadSaysWhatIsThereInPlaceOfText(t *testing.T) {
 	w := newWorkspace(t, tree{"dir/binary": "a\x00b"}, nil)
 	w.fails(readOf("dir/binary"), "binary file of 3 bytes")

@@ -41,7 +41,7 @@ var causes = [...]string{
 type NearMiss struct{ Name, Cause string }
 
 // NearMisses returns what a model may have meant by a place that is missing, the
-// closest first. It leaves out whatever the model could not open.
+// closest first. It leaves out whatever the model could not open, and see [Workspace.WillWrite].
 func (w *Workspace) NearMisses(ctx context.Context, p Place) []NearMiss {
 	// Only the best match of each folder is followed, so the work is linear in the depth.
 	found := []candidate{{name: "."}}
@@ -68,7 +68,8 @@ type candidate struct {
 // resembling returns element in dir if it exists, and else the entries that are most like it.
 func (w *Workspace) resembling(ctx context.Context, p Place, dir candidate, element string) []candidate {
 	names := []string{element}
-	if _, err := p.Root.Lstat(filepath.Join(dir.name, element)); err != nil {
+	exact := filepath.Join(dir.name, element)
+	if _, err := p.Root.Lstat(exact); err != nil || w.made.has(filepath.Join(p.Root.Name(), exact)) {
 		// The final dot makes a pipe fail to open.
 		folder, err := p.Root.Open(dir.name + string(filepath.Separator) + ".")
 		if err != nil {
@@ -80,7 +81,11 @@ func (w *Workspace) resembling(ctx context.Context, p Place, dir candidate, elem
 	var found []candidate
 	wanted := plain(element)
 	for _, name := range names {
-		if l := compare(element, wanted, name); l != unlike && !save.IsTemporary(name) {
+		l := compare(element, wanted, name)
+		if l == unlike || save.IsTemporary(name) {
+			continue
+		}
+		if !w.made.has(filepath.Join(p.Root.Name(), dir.name, name)) {
 			found = append(found, candidate{filepath.Join(dir.name, name), max(l, dir.likeness)})
 		}
 	}
@@ -139,6 +144,9 @@ func oneSlip(a, b []rune) bool {
 	}
 	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
 		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	if slices.ContainsFunc(slices.Concat(a, b), unicode.IsDigit) {
+		return false // part1 is another file than part2
 	}
 	return len(a) <= 1 && len(b) <= 1 || len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
 }

@@ -32,6 +32,7 @@ type Workspace struct {
 	roots []*root // the working folder first
 	deny  func(path string) bool
 	links deniedLinks
+	made  made
 }
 
 // A Place is a path that a tool may use.

@@ -207,6 +207,20 @@ func TestNothingStartsEarlyWhereADKMayChangeTheResponse(t *testing.T) {
 	})
 }
 
+func TestAgentToolWaitsForTheOptionsThatADKGivesIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		x := newTrial(t, "invokable", "agent")
+		x.model.script[0].Args = []byte(`{"request":"go"}`)
+		inner, err := adk.NewChatModelAgent(t.Context(), &adk.ChatModelAgentConfig{Name: "agent", Description: "agent", Model: script(nil)})
+		require.NoError(t, err)
+		x.config.Tools = []tool.BaseTool{adk.NewAgentTool(t.Context(), inner)}
+		x.opts.Tools = map[string]batch.Tool{"agent": batch.Always(batch.KindRead)}
+		_, err = x.adk(t.Context(), adk.ChatModelAgentConfig{})
+		require.NoError(t, err)
+		assert.Equal(t, []string{"1 agent "}, x.log.Befores())
+	})
+}
+
 func TestNothingStartsEarlyFromAnUnknownToolOn(t *testing.T) {
 	inBothAgents(t, func(t *testing.T, run func(*trial) (string, error)) {
 		x := newTrial(t, "invokable", "Read a", "cat b", "Read c")
@@ -258,7 +272,12 @@ func TestRetryStartsAfreshAndOnlyItsReadsAreSeen(t *testing.T) {
 			at := x.log.Seconds()
 			batch.OnSeen(ctx, func(batch.Result) { seen = append(seen, at) })
 		}
-		noWait := func(context.Context, int) time.Duration { return 0 }
+		ended := false
+		x.opts.OnEvent = func(e batch.Event) { ended = e.Type == batch.EventEnd }
+		noWait := func(context.Context, int) time.Duration {
+			assert.True(t, ended, "the first batch ends before the wait")
+			return 0
+		}
 		got, _ := x.adk(t.Context(), adk.ChatModelAgentConfig{ModelRetryConfig: &adk.ModelRetryConfig{MaxRetries: 1, BackoffFunc: noWait}})
 		assert.Equal(t, "a=|ok", got)
 		assert.Equal(t, []string{"0 Read a", "2 Read a", "4 Edit a"}, x.log.Runs())

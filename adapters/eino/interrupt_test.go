@@ -2,6 +2,7 @@ package einobatch_test
 
 import (
 	"context"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -155,6 +156,36 @@ func TestImmediateCancelStartsNothingMore(t *testing.T) {
 			assert.Empty(t, started, kind)
 		}
 	}
+}
+
+func TestResultsOfANodeThatWasLeftBehindAreNotSeen(t *testing.T) {
+	started, release, returned := make(chan struct{}), make(chan struct{}), make(chan struct{})
+	seen := false
+	config := schedule(t, toolsOf("invokable", func(ctx context.Context, _, _ string) (string, error) {
+		batch.OnSeen(ctx, func(batch.Result) { seen = true })
+		close(started)
+		<-release
+		return "ok", nil
+	}), nil)
+	config.ToolCallMiddlewares = slices.Insert(config.ToolCallMiddlewares, 0, compose.ToolMiddleware{
+		Invokable: func(next compose.InvokableToolEndpoint) compose.InvokableToolEndpoint {
+			return func(ctx context.Context, input *compose.ToolInput) (*compose.ToolOutput, error) {
+				defer close(returned)
+				return next(ctx, input)
+			}
+		},
+	})
+	runner, err := newRunner(t.Context(), config, relaytest.Calls("Read a"), false)
+	require.NoError(t, err)
+	option, cancel := adk.WithCancel()
+	events := runner.Run(t.Context(), prompt, option, adk.WithCallbacks(einobatch.Handler()))
+	<-started
+	cancel(adk.WithAgentCancelMode(adk.CancelImmediate))
+	_, _, err = finish(events)
+	require.Error(t, err)
+	close(release)
+	<-returned
+	assert.False(t, seen)
 }
 
 // slowBefore lets one call interrupt before the next one is prepared.

@@ -204,3 +204,30 @@ func TestModelHasSeenOnlyWhatItWasGiven(t *testing.T) {
 		})
 	}
 }
+
+func TestReadWhoseArgumentsWereCutIsNotRepairedAndStarted(t *testing.T) {
+	inBothShapes(t, func(t *testing.T, model *slow, log *relaytest.Log) {
+		model.calls = []batch.Call{{Name: "Read", Args: []byte(`{"path":"a`)}}
+		_, err := stream(t, model, log, fantasy.AgentStreamCall{OnToolCall: func(fantasy.ToolCallContent) error { return nil }})
+		require.NoError(t, err)
+		assert.Empty(t, log.Befores())
+	})
+}
+
+func TestEarlyReadsEndBeforeTheWaitForARetry(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ended, retried := false, false
+		opts := relaytest.Options(t)
+		opts.OnEvent = func(e batch.Event) { ended = e.Type == batch.EventEnd }
+		_, err := newAgent(t, relaytest.Calls("Read a"), on(newFiles()), opts).Stream(t.Context(), fantasy.AgentStreamCall{
+			Prompt: "go", MaxRetries: new(1),
+			OnStreamFinish: func(fantasy.Usage, fantasy.FinishReason, fantasy.ProviderMetadata) error { return errRetry },
+			OnRetry: func(*fantasy.ProviderError, time.Duration) {
+				retried = true
+				assert.True(t, ended)
+			},
+		})
+		require.Error(t, err)
+		assert.True(t, retried)
+	})
+}

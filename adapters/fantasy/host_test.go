@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"charm.land/fantasy"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	fantasybatch "github.com/toolbatch/toolbatch/adapters/fantasy"
 	"github.com/toolbatch/toolbatch/batch"
 	"github.com/toolbatch/toolbatch/internal/adaptertest/relaytest"
 )
@@ -73,6 +75,20 @@ func TestPauseEndsTheRunWithAResultForEveryCall(t *testing.T) {
 		require.Len(t, result.Steps, 1)
 		assert.Regexp(t, `^ok\|!not run: needs approval: paused\|!not run yet.*\|a=1$`, summary(result.Steps[0].Messages[1]))
 		assert.Equal(t, []string{"0 Edit a", "1 Read a"}, log.Runs())
+	})
+}
+
+func TestPauseOfAStepThatIsRetriedIsForgotten(t *testing.T) {
+	if fantasybatch.ErrorsAreResults() {
+		t.Skip("this version retries no step for a tool's error")
+	}
+	synctest.Test(t, func(t *testing.T) {
+		first := []error{batch.ErrPause, errRetry}
+		agent := newAgent(t, relaytest.Calls("Read a", "Read b"), func(_ context.Context, call fantasy.ToolCall) (_ fantasy.ToolResponse, err error) {
+			err, first[call.ID[0]-'0'] = first[call.ID[0]-'0'], nil
+			return fantasy.NewTextResponse("ok"), err
+		}, nil)
+		assert.Equal(t, "ok|ok", modes["Stream"].answer(t, agent))
 	})
 }
 

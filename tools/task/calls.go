@@ -78,18 +78,18 @@ func (m *member) wait(ctx context.Context, args waitArgs) (batch.Output, error) 
 		return m.reportsLocked(ctx, delegates, "There is no task to wait for."), nil
 	}
 	if err := ctx.Err(); err != nil {
-		return listing(delegates), err
+		return listingLocked(delegates), err
 	}
 	out := m.reportsLocked(ctx, delegates, "")
 	out.Text = fmt.Sprintf("Timed out after %v, with %d of %d ended. The rest go on.\n\n%s",
-		timeout, countSettled(delegates), len(delegates), out.Text)
+		timeout, countSettledLocked(delegates), len(delegates), out.Text)
 	return out, nil
 }
 
 func (m *member) list(context.Context, struct{}) (batch.Output, error) {
 	m.team.mu.Lock()
 	defer m.team.mu.Unlock()
-	return listing(m.delegates), nil
+	return listingLocked(m.delegates), nil
 }
 
 func (m *member) stop(ctx context.Context, args stopArgs) (batch.Output, error) {
@@ -103,7 +103,7 @@ func (m *member) stop(ctx context.Context, args stopArgs) (batch.Output, error) 
 		d.stopLocked()
 	}
 	if !m.awaitLocked(ctx, delegates, len(delegates)) {
-		return listing(delegates), ctx.Err()
+		return listingLocked(delegates), ctx.Err()
 	}
 	return m.reportsLocked(ctx, delegates, "No task is running."), nil
 }
@@ -111,7 +111,7 @@ func (m *member) stop(ctx context.Context, args stopArgs) (batch.Output, error) 
 // awaitLocked reports whether need of m's delegates settled before ctx ended.
 // It lets go of the team's mutex while it waits.
 func (m *member) awaitLocked(ctx context.Context, delegates []*delegate, need int) bool {
-	for countSettled(delegates) < need {
+	for countSettledLocked(delegates) < need {
 		if ctx.Err() != nil {
 			return false
 		}

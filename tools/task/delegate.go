@@ -73,7 +73,7 @@ func (m *member) start(ctx context.Context, kind Kind, args taskArgs) (Status, e
 // atLimitLocked tells the model what it can do about MaxRunning. An agent can wait only for its own tasks.
 func (m *member) atLimitLocked() error {
 	limit := m.team.opts.MaxRunning
-	if countSettled(m.delegates) == len(m.delegates) {
+	if countSettledLocked(m.delegates) == len(m.delegates) {
 		return fmt.Errorf("other agents are running %d tasks, which is the limit, and none is yours to wait for; do the work yourself", limit)
 	}
 	return fmt.Errorf("%d tasks are running, which is the limit. Wait for one with TaskWait or stop one with TaskStop, then try again", limit)
@@ -84,15 +84,14 @@ func (d *delegate) supervise(ctx context.Context, self *member, agent *Agent) (S
 	t := self.team
 	returned := make(chan outcome, 1)
 	go self.run(ctx, agent, returned)
-	state := Stopped
 	select {
 	case result := <-returned:
-		returned <- result
-		if ctx.Err() == nil {
-			state = Failed
-		}
+		returned <- result // it is taken again below, where a stopped delegate's is waited for
 	case <-ctx.Done():
 	}
+	stopped := ctx.Err() != nil
+
+	// Whatever Run has left behind is stopped too.
 	t.mu.Lock()
 	d.stopLocked()
 	t.mu.Unlock()
@@ -112,10 +111,13 @@ func (d *delegate) supervise(ctx context.Context, self *member, agent *Agent) (S
 	if exec != nil && exec.Drain(late) != nil {
 		result.err = errors.Join(result.err, errors.New("a tool call was still running, and its outcome is unknown"))
 	}
-	if state == Failed && result.err == nil {
-		state = Completed
+	switch {
+	case stopped:
+		return Stopped, result
+	case result.err != nil:
+		return Failed, result
 	}
-	return state, result
+	return Completed, result
 }
 
 // receive prefers a value that is ready to a deadline that has passed.

@@ -19,7 +19,7 @@ type member struct {
 	closed    bool            // it starts no more delegates and, if it is one, no more calls
 	delegates []*delegate     // those it started, oldest first
 	dropped   int             // reports that were forgotten unread, and that the model has not been told of
-	changed   chan struct{}
+	changed   chan struct{}   // closed when one of them settles; nil while nobody waits
 }
 
 func (m *member) dispatch(ctx context.Context, call batch.Call) (batch.Output, error) {

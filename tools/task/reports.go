@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/toolbatch/toolbatch/batch"
@@ -38,7 +37,7 @@ func (m *member) reportsLocked(ctx context.Context, delegates []*delegate, ifNon
 		m.dropped = 0
 	}
 	batch.OnSeen(ctx, func(result batch.Result) { m.unreadCut(given, result) })
-	return batch.Output{Text: cmp.Or(strings.Join(parts, "\n\n"), ifNone), Value: statuses(delegates)}
+	return batch.Output{Text: cmp.Or(strings.Join(parts, "\n\n"), ifNone), Value: statusesLocked(delegates)}
 }
 
 // unreadCut takes back the reports that the budget kept from the model after all. One
@@ -55,26 +54,10 @@ func (m *member) unreadCut(given map[*delegate]string, result batch.Result) {
 	}
 }
 
-func listing(delegates []*delegate) batch.Output {
+func listingLocked(delegates []*delegate) batch.Output {
 	lines := make([]string, len(delegates))
 	for i, d := range delegates {
 		lines[i] = d.String()
 	}
-	return batch.Output{Text: cmp.Or(strings.Join(lines, "\n"), "There are no tasks."), Value: statuses(delegates)}
-}
-
-// evictLocked makes room for one more settled record.
-func (m *member) evictLocked() {
-	limit := m.team.opts.MaxSettled
-	for settled := countSettled(m.delegates); settled >= limit; settled-- {
-		i := slices.IndexFunc(m.delegates, func(d *delegate) bool { return d.read })
-		if i < 0 && settled/10 < limit {
-			return
-		}
-		if i < 0 {
-			i = slices.IndexFunc(m.delegates, func(d *delegate) bool { return d.State != Running })
-			m.dropped++
-		}
-		m.delegates = slices.Delete(m.delegates, i, i+1)
-	}
+	return batch.Output{Text: cmp.Or(strings.Join(lines, "\n"), "There are no tasks."), Value: statusesLocked(delegates)}
 }

@@ -3,7 +3,6 @@ package task
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -65,40 +64,4 @@ func cut(text string, limit int) string {
 		count++
 	}
 	return text
-}
-
-// statuses and countSettled read records, so their callers hold the team's mutex.
-func statuses(delegates []*delegate) []Status {
-	all := make([]Status, len(delegates))
-	for i, d := range delegates {
-		all[i] = d.Status
-	}
-	return all
-}
-
-func countSettled(delegates []*delegate) (n int) {
-	for _, d := range delegates {
-		if d.State != Running {
-			n++
-		}
-	}
-	return n
-}
-
-// findLocked returns m's delegates with the given ids or, without ids, those that match.
-func (m *member) findLocked(ids []string, match func(*delegate) bool) ([]*delegate, error) {
-	if len(ids) == 0 {
-		return slices.DeleteFunc(slices.Clone(m.delegates), func(d *delegate) bool { return !match(d) }), nil
-	}
-	var found []*delegate
-	for _, id := range ids {
-		i := slices.IndexFunc(m.delegates, func(d *delegate) bool { return d.ID == id })
-		if i < 0 {
-			return nil, fmt.Errorf("you have no task %.100q; TaskList shows those that are running and the last %d that settled", id, m.team.opts.MaxSettled)
-		}
-		if !slices.Contains(found, m.delegates[i]) {
-			found = append(found, m.delegates[i])
-		}
-	}
-	return found, nil
 }

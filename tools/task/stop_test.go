@@ -119,3 +119,45 @@ func TestInterruptWhileATaskStartsLeavesNoDelegate(t *testing.T) {
 		assert.Empty(w.t, w.List())
 	})
 }
+
+func TestAReportSaysThatACallWasLeftRunning(t *testing.T) {
+	play(t, func(w *world) {
+		w.base.Wrap = func(next batch.Dispatcher) batch.Dispatcher {
+			return func(ctx context.Context, call batch.Call) (batch.Output, error) {
+				if call.Name == "Edit" {
+					time.Sleep(time.Minute)
+				}
+				return next(ctx, call)
+			}
+		}
+	}, func(w *world) {
+		w.run(busy("a", 1))
+		time.Sleep(step)
+		assert.Contains(w.t, w.run(call("TaskStop", ""))[0], "still running, and its outcome is unknown")
+		time.Sleep(time.Hour)
+	})
+}
+
+func TestStopReachesNestedDelegatesInOneStep(t *testing.T) {
+	for range 50 { // the supervisor of the outer one stops it too, but a moment later
+		play(t, func(w *world) {
+			nested := make(chan func() error)
+			w.opts.Run = func(ctx context.Context, agent *task.Agent) (string, error) {
+				if agent.Depth == 2 {
+					nested <- ctx.Err
+					return "", sleep(ctx, time.Hour)
+				}
+				_, _ = scripted(ctx, agent)
+				nestedErr := <-nested
+				<-ctx.Done()
+				w.List() // waits until the stop is complete
+				assert.Error(t, nestedErr())
+				return "", nil
+			}
+		}, func(w *world) {
+			w.run(delegate("lead", busy("a", 1)))
+			time.Sleep(step)
+			w.Stop()
+		})
+	}
+}

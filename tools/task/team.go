@@ -85,7 +85,7 @@ func (t *Team) Definitions() []batch.Definition {
 func (t *Team) List() []Status {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return statuses(t.parent.delegates)
+	return statusesLocked(t.parent.delegates)
 }
 
 // Stop stops all running delegates, as when the user interrupts, and returns

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"sync"
 )
+
+var errCallEnded = errors.New("not done: the call has ended")
 
 // Ask runs prompt for a tool that asks its user from inside, and returns the
 // prompt's error, which is nil for a yes. Wrap the host's permission service in it:
@@ -15,24 +16,37 @@ import (
 // The prompt opens once every earlier call of the batch, delegates aside, has finished
 // or been told yes, so prompts come in source order. No two are open at once in an
 // executor and its forks, and none while Options.Before runs. Meanwhile the call holds
-// no slot and no lock of its own, and its timeout does not run. The prompt's context
-// ends if the batch is canceled, or stopped before this call.
+// no slot and no lock of its own, so its other goroutines must leave its files alone,
+// and its timeout does not run.
 //
-// Ask then returns an error even after a yes, and so it does if a file that this
-// write declares has changed in the meantime. After any error the tool must change nothing.
-// A prompt that returns [ErrPause] pauses the call, whatever the tool then returns.
+// The prompt's context ends if the batch is canceled or stopped before this call, or
+// if the tool returns. Ask then returns an error even after a yes, and so it does if a
+// file that this write declares has changed in the meantime. After any error the tool
+// must change nothing. A prompt that returns [ErrPause] pauses the call, whatever the
+// tool then returns; in Options.After it is too late for that.
 //
-// Outside a call, Ask just runs the prompt.
+// A prompt that asks again or runs a batch must pass on its own context, or it waits
+// for itself. Outside a call, Ask just runs the prompt.
 func Ask(ctx context.Context, prompt func(context.Context) error) error {
 	f := frameOf(ctx)
 	r, x := f.record(), f.run()
 	switch {
+	case r == nil && f != nil && ctx.Err() != nil:
+		return ctx.Err() // the host has canceled the tool, and has stopped waiting for it
 	case r == nil:
 		return prompt(ctx)
-	case x == nil || f.asking:
-		return r.noteAnswer(prompt(ctx)) // the caller has the turn already
+	case x == nil || f.ownsTurn:
+		return r.verdict(r.inTurn(ctx, prompt)) // a hook or a prompt has nothing to give up
 	}
-	if err := x.noteAnswer(nil); err != nil {
+	err := x.ask(ctx, f, prompt)
+	if err != nil {
+		x.refused.Store(true)
+	}
+	return err
+}
+
+func (x *execution) ask(ctx context.Context, f *frame, prompt func(context.Context) error) error {
+	if err := x.verdict(nil); err != nil {
 		return err
 	}
 	ctx, cancel := endingWith(ctx, x.waitContext())
@@ -40,24 +54,27 @@ func Ask(ctx context.Context, prompt func(context.Context) error) error {
 	defer x.stopClocks()()
 	leave, err := x.enterAsk(ctx)
 	if err != nil {
-		return x.noteAnswer(err)
+		return x.verdict(err)
 	}
 	defer leave()
 
+	if x.toldYes.Load() {
+		x.tellWatchers() // it may have written since, and is about to let go of its locks
+	}
 	files := x.watchFiles()
 	defer files.close()
 	x.announce(EventWaiting, Wait{Cause: CausePrompt})
 	defer x.announce(EventRunning)
-	answer := x.promptAside(ctx, f, prompt)
-	if errors.Is(answer, ErrPause) || x.noteAnswer(nil) != nil {
-		return x.noteAnswer(answer) // the call is over, and needs nothing back
+	answer := x.promptEmptyHanded(ctx, f, prompt)
+	if errors.Is(answer, ErrPause) || x.verdict(nil) != nil {
+		return x.verdict(answer) // the call is over, and needs nothing back
 	}
 	// After a no the tool still has work to finish, and so needs its locks and its slot.
 	regained := x.acquire()
 	if err := cmp.Or(answer, regained); err != nil {
-		return x.noteAnswer(err)
+		return x.verdict(err)
 	}
-	return x.noteAnswer(files.changed(ctx))
+	return x.verdict(files.changed(ctx))
 }
 
 // enterAsk lets one goroutine of a tool ask at a time.
@@ -76,8 +93,8 @@ func (x *execution) enterAsk(ctx context.Context) (leave func(), err error) {
 	}
 }
 
-// promptAside gives up all that the call holds, waits for its turn, and runs prompt.
-func (x *execution) promptAside(ctx context.Context, outer *frame, prompt func(context.Context) error) error {
+// promptEmptyHanded gives up all that the call holds, waits for its turn, and runs prompt.
+func (x *execution) promptEmptyHanded(ctx context.Context, tool *frame, prompt func(context.Context) error) error {
 	b := x.batch
 	x.slot.lend()
 	defer x.slot.endLoan()
@@ -88,36 +105,30 @@ func (x *execution) promptAside(ctx context.Context, outer *frame, prompt func(c
 	if !x.unplanned {
 		x.awaitFrontier(ctx, &b.asked)
 	}
-	ctx, endTurn, err := x.takeTurn(ctx, 0)
-	if err != nil {
-		return err
-	}
-	defer endTurn()
-	if err := cmp.Or(x.noteAnswer(nil), ctx.Err()); err != nil {
-		return err
-	}
-	f := x.newFrame(ctx, x)
-	f.account, f.inTurn, f.asking = outer.account, true, true
-	defer f.close()
-	err = prompt(f)
-
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	// After a no, later prompts wait until the tool has returned, since it may yet call Stop.
-	x.answered, x.declined = x.answered || err == nil, err != nil
-	b.advanceLocked()
-	return err
+	return x.inTurn(ctx, func(ctx context.Context) error {
+		f := x.newFrame(ctx, x)
+		f.account, f.inTurn, f.ownsTurn = tool.account, true, true
+		defer f.close()
+		if err := prompt(f); err != nil {
+			return err // later prompts wait until the tool has returned, since it may yet call Stop
+		}
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		x.toldYes.Store(true)
+		b.advanceLocked()
+		return nil
+	})
 }
 
-// noteAnswer returns what Ask should return, given the error so far, and records a pause.
-func (r *record) noteAnswer(err error) error {
+// verdict returns what Ask should return, given the error so far, and records a pause.
+func (r *record) verdict(err error) error {
 	r.batch.mu.Lock()
 	defer r.batch.mu.Unlock()
-	if halt := r.haltedLocked(); halt != nil {
+	if over := r.overLocked(); over != nil {
 		if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, ErrPause) {
-			return halt
+			return over
 		}
-		return withCause(halt, err)
+		return withCause(over, err)
 	}
 	if errors.Is(err, ErrPause) {
 		r.pause = err
@@ -125,42 +136,11 @@ func (r *record) noteAnswer(err error) error {
 	return cmp.Or(r.pause, err)
 }
 
-// Idle runs wait for a tool that must wait for something other than its user, such as
-// its turn at a server, and returns wait's error. Meanwhile the call holds no slot and
-// no brief lock, and its timeout does not run. It keeps its other locks.
-//
-// The context of wait ends at once when the batch is canceled. Idle returns an error if
-// that has happened, even if wait did not. Outside a running call, Idle just runs wait.
-func Idle(ctx context.Context, wait func(context.Context) error) error {
-	x := frameOf(ctx).run()
-	if x == nil {
-		return wait(ctx)
+// overLocked returns why no answer can help the call any more, or nil. A tool can
+// return while a goroutine of its own is still in Ask.
+func (r *record) overLocked() error {
+	if err := r.haltedLocked(); err != nil || r.state < returned {
+		return err
 	}
-	ctx, cancel := endingWith(ctx, x.batch.ctx)
-	defer cancel()
-	defer x.stopClocks()()
-	x.brief.release()
-	x.slot.lend()
-	endLoan := sync.OnceFunc(x.slot.endLoan)
-	defer endLoan()
-	err := wait(ctx)
-	endLoan()
-	if slotErr := x.slot.take(func() context.Context { return ctx }); slotErr != nil {
-		return cmp.Or(err, slotErr)
-	}
-	x.lockBriefly(false)
-	return cmp.Or(err, ctx.Err(), x.batch.ctx.Err())
-}
-
-// endingWith returns ctx, made to end when other does.
-func endingWith(ctx, other context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	if other.Err() != nil {
-		cancel(context.Cause(other))
-	}
-	stop := context.AfterFunc(other, func() { cancel(context.Cause(other)) })
-	return ctx, func() {
-		stop()
-		cancel(nil)
-	}
+	return errCallEnded
 }

@@ -143,8 +143,10 @@ func (b *Batch) addLocked(records []record) {
 func (b *Batch) Eager() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.eager = true
-	b.launchAllLocked()
+	if !b.eager {
+		b.eager = true
+		b.launchAllLocked()
+	}
 }
 
 // Finish ends the response, waits for the calls, and returns one result for
@@ -197,6 +199,7 @@ func (b *Batch) endResponse(last []record, streamErr error) bool {
 	}
 	b.launchAllLocked()
 	b.prep.wakeLocked()
+	b.changed.Broadcast() // the number of calls is known, so Results may find more to be final
 	return true
 }
 

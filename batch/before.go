@@ -2,6 +2,7 @@ package batch
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 )
 
@@ -12,29 +13,20 @@ func (r *record) before() (rewritten bool, err error) {
 		return false, err
 	}
 	defer b.caller.stopClocks()()
-	// What the hook reads, say to preview a diff, must not change the prompt.
-	ctx, endTurn, err := r.takeTurn(withoutSink(r.waitContext()), EventPreparing)
-	if err != nil {
-		return false, err
-	}
-	defer endTurn()
-	f := r.newFrame(ctx, nil)
-	defer f.close()
-
 	call := r.call
 	call.Args = bytes.Clone(call.Args) // so that a change in place is seen
-	err = b.exec.opts.Before(f, &call)
+	// What the hook reads, say to preview a diff, must not change the prompt.
+	err = r.inTurn(withoutSink(r.waitContext()), func(ctx context.Context) error {
+		f := r.newFrame(ctx, nil)
+		defer f.close()
+		return b.exec.opts.Before(f, &call)
+	})
 	call.ID = r.call.ID // the result must still pair with the model's call
 
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if r.pause != nil {
-		return false, r.pause
-	}
-	if err != nil {
-		return false, err
-	}
-	if err := r.haltedLocked(); err != nil {
+	// A pause from Ask holds whatever the hook made of it.
+	if err := cmp.Or(r.pause, err, r.haltedLocked()); err != nil {
 		return false, err
 	}
 	r.approved = true

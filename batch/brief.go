@@ -25,7 +25,8 @@ func (x *execution) hasBriefLock() bool {
 
 // lockBriefly shares the call's paths, or the roots. It goes on without them if it must.
 func (x *execution) lockBriefly(announce bool) {
-	if !x.hasBriefLock() {
+	// A call that is still waiting for something else, at a prompt say, holds no lock.
+	if !x.hasBriefLock() || x.slot.isLent() {
 		return
 	}
 	roots := x.batch.exec.roots

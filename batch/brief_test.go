@@ -60,3 +60,24 @@ func TestABriefLockEndsWithANestedBatchAndComesBackAfterAPrompt(t *testing.T) {
 		})
 	}
 }
+
+func TestABriefLockIsGivenUpForAPromptOrIdleAndTakenAgain(t *testing.T) {
+	for _, pause := range []func(context.Context, prompt) error{batch.Ask, batch.Idle} {
+		inBubble(t, func(t *testing.T, r *rig) {
+			r.then("sed", func(ctx context.Context, _ batch.Call) {
+				assert.NoError(t, pause(ctx, func(ctx context.Context) error {
+					assert.NoError(t, batch.Idle(ctx, yes))
+					return sleep(ctx, time.Minute)
+				}))
+				time.Sleep(20 * ms)
+			})
+			defer r.start(t.Context(), batch.Options{Tools: hostTools()}, batchtest.Call("sed", "make"))()
+			began := time.Now()
+			r.run(batch.Options{}, edit("during", "a"))
+			assert.Zero(t, time.Since(began))
+			time.Sleep(time.Minute + ms)
+			r.run(batch.Options{}, edit("after", "a"))
+			assert.Equal(t, time.Minute+20*ms, time.Since(began))
+		})
+	}
+}

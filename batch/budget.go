@@ -15,6 +15,7 @@ const (
 // them in source order, it leaves each small one whole while half of the total
 // lasts, so that Results can yield those early. The others share what remains once all
 // are known. Both steps depend on sizes and positions alone, never on timing.
+// Batch.mu guards it.
 type budget struct {
 	total  int // negative for none
 	spent  int // by the results whose share is fixed
@@ -26,16 +27,15 @@ type budget struct {
 func (u *budget) fixSmall(calls []*record, end int) {
 	for ; u.next < end; u.next++ {
 		r := calls[u.next]
-		size := len(r.result.wholeText())
-		if size <= u.total/8 && u.spent+size <= u.total/2 {
-			u.fix(r, size, size)
+		if r.size <= u.total/8 && u.spent+r.size <= u.total/2 {
+			u.fix(r, r.size)
 		}
 	}
 }
 
-func (u *budget) fix(r *record, size, share int) {
-	r.result.Budget, r.hasShare = shareFor(size, share), true
-	u.spent += min(size, share)
+func (u *budget) fix(r *record, share int) {
+	r.result.Budget, r.hasShare = shareFor(r.size, share), true
+	u.spent += min(r.size, share)
 }
 
 // isFinal reports whether the text of a finished call is as it will stay.
@@ -44,11 +44,11 @@ func (u *budget) isFinal(calls []*record, index int, allAdded bool) bool {
 		return true
 	}
 	u.fixSmall(calls, index+1)
-	least := 0
+	least := 0 // no share can turn out smaller
 	if allAdded {
 		least = (u.total - max(u.spent, u.total/2)) / len(calls)
 	}
-	return calls[index].hasShare || shareFor(len(calls[index].result.wholeText()), least) == 0
+	return calls[index].hasShare || shareFor(calls[index].size, least) == 0
 }
 
 // shareOut fixes the shares of the calls before end, which have finished. Going from the
@@ -59,19 +59,15 @@ func (u *budget) shareOut(calls []*record, end int) {
 		return
 	}
 	u.fixSmall(calls, end)
-	type claim struct {
-		call *record
-		size int
-	}
-	var open []claim
+	var open []*record
 	for _, r := range calls[u.shared:end] {
 		if !r.hasShare {
-			open = append(open, claim{r, len(r.result.wholeText())})
+			open = append(open, r)
 		}
 	}
-	slices.SortStableFunc(open, func(a, b claim) int { return cmp.Compare(a.size, b.size) })
-	for i, c := range open {
-		u.fix(c.call, c.size, (u.total-u.spent)/(len(open)-i+len(calls)-end))
+	slices.SortStableFunc(open, func(a, b *record) int { return cmp.Compare(a.size, b.size) })
+	for i, r := range open {
+		u.fix(r, (u.total-u.spent)/(len(open)-i+len(calls)-end))
 	}
 	u.shared = end
 }

@@ -124,3 +124,39 @@ func TestWaitKeepsAShareBackForLaterCalls(t *testing.T) {
 		assert.Panics(t, func() { b.Wait(3) })
 	})
 }
+
+func TestResultsYieldsWhatTheEndOfTheResponseMakesFinal(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		calls := r.sized(2000, 10)
+		r.On(calls[1].ID).Takes(time.Hour)
+		b := r.executor(batch.Options{Budget: 10_000}).Begin(t.Context())
+		b.Add(calls[0])
+		b.Add(calls[1])
+		began := time.Now()
+		time.AfterFunc(time.Second, func() { b.Finish(nil) })
+		var times []time.Duration
+		for range b.Results() {
+			times = append(times, time.Since(began))
+		}
+		assert.Equal(t, []time.Duration{time.Second, time.Hour}, times)
+	})
+}
+
+func TestResultsHoldsBackWhatLaterCallsMayStillCut(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		calls := r.sized(slices.Repeat([]int{4000}, 5)...)
+		b := r.executor(batch.Options{Budget: 10_000}).Begin(t.Context())
+		b.Add(calls[0])
+		time.AfterFunc(time.Second, func() {
+			for _, call := range calls[1:] {
+				b.Add(call)
+			}
+			b.Finish(nil)
+		})
+		var yielded []batch.Result
+		for _, result := range b.Results() {
+			yielded = append(yielded, result)
+		}
+		assert.Equal(t, told(b.Finish(nil)), told(yielded))
+	})
+}

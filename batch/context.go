@@ -17,8 +17,9 @@ type frame struct {
 	account  *ledger.Account // what the call shows of files; nil under Detach
 	inBefore bool            // it is a Before hook's, or nested in one
 	inTurn   bool            // it is a hook's or a prompt's, or nested in one
-	asking   bool            // it is a hook's or a prompt's own
+	ownsTurn bool            // it is a hook's or a prompt's own
 
+	// These are nil once the frame is closed. The other fields never change.
 	owner     atomic.Pointer[record]
 	execution atomic.Pointer[execution] // nil in Before
 }
@@ -45,7 +46,7 @@ func (r *record) newFrame(ctx context.Context, x *execution) *frame {
 	b := r.batch
 	f := &frame{
 		Context: ctx, position: r.position(), exec: b.exec, account: &ledger.Account{Ledger: b.seen},
-		inBefore: x == nil || b.inBefore, inTurn: x == nil || b.inTurn, asking: x == nil,
+		inBefore: x == nil || b.inBefore, inTurn: x == nil || b.inTurn, ownsTurn: x == nil,
 	}
 	f.owner.Store(r)
 	f.execution.Store(x)

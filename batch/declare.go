@@ -40,7 +40,10 @@ func (e *Executor) declare(call Call) (declaration, error) {
 		return declaration{}, err
 	}
 	d := newDeclaration(access)
-	return d, e.grant.permits(call, d.Access)
+	if err := e.grant.permits(call, d.Access); err != nil {
+		return declaration{}, err
+	}
+	return d, nil
 }
 
 func checkNames(a *Access) error {
@@ -90,6 +93,16 @@ func (d *declaration) demote(why string) {
 	if d.order != KindBarrier {
 		d.order, d.Why = KindBarrier, why
 	}
+}
+
+// standIn returns what takes the place, in the plan, of a call that fails before its paths
+// are settled. That is a barrier, as nobody knows what the call would have touched. But a
+// call that is apart may have passed it already, so it must not depend on it.
+func (d *declaration) standIn() footprint {
+	if d.Apart {
+		return footprint{declaration: *d}
+	}
+	return footprint{declaration: declaration{known: d.known}}
 }
 
 // fences reports whether the call, or a delegate that it starts, may change where a path leads.

@@ -106,7 +106,7 @@ func (r *record) emitLocked(t EventType, err error, waits ...Wait) {
 	if t == EventFinished {
 		event.Result = r.result
 		if budget := r.batch.budget.total; budget > 0 {
-			event.Result.Budget = shareFor(len(r.result.wholeText()), budget)
+			event.Result.Budget = shareFor(r.size, budget)
 		}
 	}
 	events.post(event, nil)

@@ -23,10 +23,16 @@ type execution struct {
 	cancel context.CancelCauseFunc // nil if ctx is the batch's own
 	clock  *clock                  // nil without a timeout
 
-	output        Output        // kept here so that a panic in After does not lose it
-	asking        chan struct{} // full while the call is in Ask; Batch.mu guards making it
-	backlog       *backlog      // Batch.mu guards making it
-	nestedEffects atomic.Bool   // a call nested in this one has started, and is no read
+	// Only the worker uses this. It is kept here so that a panic in After does not lose it.
+	output Output
+
+	// Batch.mu guards these, which are made when they are first needed.
+	asking  chan struct{} // full while the call is in Ask
+	backlog *backlog
+
+	toldYes       atomic.Bool // one of its prompts has said yes
+	refused       atomic.Bool // one of its calls of Ask has returned an error
+	nestedEffects atomic.Bool // a call nested in this one has started, and is no read
 }
 
 func (r *record) newExecutionLocked() *execution {
@@ -173,6 +179,7 @@ func (x *execution) invoke(ctx context.Context, dispatch Dispatcher) Result {
 	if b.exec.opts.After == nil {
 		return result
 	}
+	x.tellWatchers() // After may ask, and so let go of the locks
 	changed := result
 	b.exec.opts.After(ctx, &changed)
 	return Result{Call: x.call, Output: changed.Output, Status: statusOf(changed.Err), Err: changed.Err}

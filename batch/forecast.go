@@ -49,12 +49,12 @@ func (e *Executor) Plan(ctx context.Context, calls []Call) []Step {
 	return steps
 }
 
-// foresee returns the footprint that call would have now. After an error that is
-// the zero footprint, which conflicts with everything.
+// foresee returns the footprint that call would have now. After an error that is its stand-in.
 func (e *Executor) foresee(ctx context.Context, call Call) (footprint, error) {
+	var declared declaration
 	var f footprint
-	err := contain(func() error {
-		declared, err := e.declare(call)
+	err := contain(func() (err error) {
+		declared, err = e.declare(call)
 		if err != nil {
 			return err
 		}
@@ -65,7 +65,7 @@ func (e *Executor) foresee(ctx context.Context, call Call) (footprint, error) {
 		return f.check()
 	})
 	if err != nil {
-		return footprint{}, err
+		return declared.standIn(), err
 	}
 	return f, nil
 }

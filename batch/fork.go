@@ -17,12 +17,13 @@ import (
 //
 // permit, unless nil, says which calls the delegate may make, known tools or not. An
 // error rejects the call. It is asked after each declaration, before Options.Before,
-// and at the last moment before the call starts, so it must be quick.
+// and at the last moment before the call starts, so it must be quick. If e is a fork
+// itself, its permit is asked too.
 func (e *Executor) Fork(ctx context.Context, dispatch Dispatcher, sink preflight.Sink, permit func(Call, Access) error) (context.Context, *Executor) {
 	o := e.opts
 	o.Sink = sink
 	fork := e.newExecutor(dispatch, o)
-	fork.grant = &grant{permit: permit}
+	fork.grant = &grant{outer: e.grant, permit: permit}
 	return ledger.With(preflight.WithSink(ctx, sink), ledger.Direct(&fork.seen)), fork
 }
 
@@ -50,6 +51,7 @@ func (e *Executor) Drain(ctx context.Context) error {
 
 // A grant limits the calls of a fork, and counts those that run. A nil grant allows all.
 type grant struct {
+	outer  *grant
 	permit func(Call, Access) error
 
 	mu      sync.Mutex // guards the rest
@@ -58,8 +60,11 @@ type grant struct {
 }
 
 func (g *grant) permits(call Call, access Access) error {
-	if g == nil || g.permit == nil {
+	if g == nil {
 		return nil
+	}
+	if err := g.outer.permits(call, access); err != nil || g.permit == nil {
+		return err
 	}
 	return g.permit(call, access)
 }

@@ -39,7 +39,7 @@ func (f *frontier) advance(calls []*record, passes func(*record) bool) {
 func (b *Batch) advanceLocked() {
 	b.finished.advance(b.calls, func(r *record) bool { return r.state == finished })
 	b.asked.advance(b.calls, func(r *record) bool {
-		return r.state == finished || r.answered || r.state >= planned && r.Kind == KindDelegate
+		return r.state == finished || r.run != nil && r.run.toldYes.Load() || r.state >= planned && r.Kind == KindDelegate
 	})
 	b.delegated.advance(b.calls, func(r *record) bool {
 		return r.state == finished || r.state >= planned && r.Kind != KindDelegate

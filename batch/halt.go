@@ -14,16 +14,28 @@ import (
 // from [Ask]. To be sure that none has started, stop from Options.Before or from
 // a tool that is not declared.
 //
-// Stop does nothing if the hook or tool has returned, or if ctx is not a call's.
+// Stop does nothing if the hook or tool has returned or was abandoned, or if ctx is not a call's.
 func Stop(ctx context.Context, cause error) {
 	err := fmt.Errorf("not run: %w", ErrStopped)
 	if cause != nil {
 		err = fmt.Errorf("%w: %w", err, cause)
 	}
-	for r := frameOf(ctx).record(); r != nil; r = r.batch.inlinedIn() {
-		r.batch.mu.Lock()
-		r.batch.stopLocked(r.index, err)
-		r.batch.mu.Unlock()
+	frameOf(ctx).record().stop(err)
+}
+
+func (r *record) stop(err error) {
+	if r == nil {
+		return
+	}
+	b := r.batch
+	b.mu.Lock()
+	abandoned := r.state == finished
+	if !abandoned {
+		b.stopLocked(r.index, err)
+	}
+	b.mu.Unlock()
+	if !abandoned {
+		b.inlinedIn().stop(err)
 	}
 }
 
@@ -46,6 +58,7 @@ func (b *Batch) skipPausedLocked() {
 	for _, r := range b.calls[b.stopAfter+1:] {
 		if r.state == finished && r.result.Status == StatusPaused {
 			r.result = b.skippedLocked(r.result)
+			r.size = len(r.result.wholeText())
 		}
 	}
 }
@@ -128,8 +141,8 @@ func (r *record) abandon() {
 		if r.state == running && r.run.cancel != nil {
 			r.run.cancel(err)
 		}
-		if r.dropTurn != nil {
-			r.dropTurn() // or a dialog that nobody will answer would block every later batch
+		if r.turn.isOpen() {
+			r.turn.drop()
 		}
 		r.finishLocked(Result{Call: r.call, Status: StatusAbandoned, Err: err})
 	}

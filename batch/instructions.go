@@ -20,13 +20,11 @@ func (e *Executor) newRules(ctx context.Context) (context.Context, *rules) {
 	if InBefore(ctx) && ExecutorOf(ctx) == e { // the hook of this very agent
 		return ctx, nil
 	}
-	sink := e.opts.Sink
-	if sink != nil {
-		ctx = preflight.WithSink(ctx, sink)
-	} else if sink = preflight.SinkOf(ctx); sink == nil {
-		return ctx, nil
+	if e.opts.Sink != nil {
+		ctx = preflight.WithSink(ctx, e.opts.Sink)
 	}
-	if e.opts.Resolver != nil && e.opts.Instructions == nil {
+	sink := preflight.SinkOf(ctx)
+	if sink == nil || e.opts.Resolver != nil && e.opts.Instructions == nil {
 		return ctx, nil
 	}
 	return ctx, &rules{sink: sink}

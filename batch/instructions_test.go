@@ -310,3 +310,22 @@ func BenchmarkCachedPreflight(b *testing.B) {
 		})
 	}
 }
+
+func TestACallThatIsRejectedWhileItWaitsLetsNoLaterCallPass(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		updates := 0
+		r.On("first").Takes(time.Second)
+		results := r.run(batch.Options{Locker: noLocks{}, Sink: sinkFunc(func(*preflight.Instructions) {
+			updates++
+			if updates == 2 {
+				panic("no prompt")
+			}
+		})}, edit("first", "a"), edit("second", "a"), read("third", "a"))
+		assert.Equal(t, []string{"succeeded", "rejected", "succeeded"}, statuses(results))
+		r.InOrder("first", "third")
+	})
+}
+
+type sinkFunc func(*preflight.Instructions)
+
+func (f sinkFunc) Update(in *preflight.Instructions) { f(in) }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -34,6 +35,21 @@ type losable chan struct{}
 
 func (losable) Release()                {}
 func (l losable) Lost() <-chan struct{} { return l }
+
+// A countingLocker grants everything after a delay, even if the context has ended.
+type countingLocker struct {
+	losable
+	delay time.Duration
+	held  atomic.Int32
+}
+
+func (l *countingLocker) Acquire(context.Context, ...pathlock.Claim) (pathlock.Lease, error) {
+	time.Sleep(l.delay)
+	l.held.Add(1)
+	return l, nil
+}
+
+func (l *countingLocker) Release() { l.held.Add(-1) }
 
 // claimsOf runs calls and returns each request that the locker saw.
 func (r *rig) claimsOf(opts batch.Options, calls ...batch.Call) (requests [][]pathlock.Claim) {

@@ -133,9 +133,9 @@ func (p *planner) joinBelow(n *node, at *place, c class, shown string) {
 }
 
 // entryOf returns the value under key, and makes it and the map if need be.
-func entryOf[T any](m *map[string]*T, key string) *T {
+func entryOf[K comparable, T any](m *map[K]*T, key K) *T {
 	if *m == nil {
-		*m = make(map[string]*T)
+		*m = make(map[K]*T)
 	}
 	if (*m)[key] == nil {
 		(*m)[key] = new(T)

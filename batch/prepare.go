@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/toolbatch/toolbatch/preflight"
@@ -131,6 +132,9 @@ func (p *preparer) place(r *record) error {
 	if err != nil {
 		return err
 	}
+	if b.exec.opts.SkipAfterFailure {
+		r.standIn = new(d.standIn())
+	}
 	f, err := p.resolve(r, d)
 	if err == nil {
 		err = f.check()
@@ -145,7 +149,7 @@ func (p *preparer) place(r *record) error {
 	}
 	if err != nil {
 		// Behind a paused barrier the paths were resolved too early, so the error may be wrong.
-		if blocked := b.exec.blockedBy(p.fenceMarks); blocked != nil {
+		if blocked := b.exec.blockedBy(p.fenceMarks); blocked != nil && !d.Apart {
 			return blocked
 		}
 		return err
@@ -199,33 +203,33 @@ func (r *record) enterPlanLocked(f *footprint) {
 func (p *preparer) planFinished(r *record) {
 	b := p.batch
 	f, err := b.exec.foresee(b.ctx, r.call)
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	if err != nil && r.result.Status == StatusRejected && !b.exec.opts.SkipAfterFailure {
 		return
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
 	r.enterPlanLocked(&f)
 	r.node.finish(markOf(r.result.Status), launchOwnerLocked)
 }
 
 // admit ends the call's preparation.
 func (p *preparer) admit(r *record, err error) {
-	if !p.planOrRefuse(r, err) {
+	if refused := r.planOrRefuse(err); refused {
 		p.batch.flushJournal()
 	}
 }
 
-func (p *preparer) planOrRefuse(r *record, err error) (admitted bool) {
-	b := p.batch
+func (r *record) planOrRefuse(err error) (refused bool) {
+	b := r.batch
 	b.mu.Lock()
-	defer b.mu.Unlock()
+	defer b.mu.Unlock() // a method of the host's error may panic
 	halt := r.haltedLocked()
 	if err != nil || halt != nil {
 		if r.node == nil && b.exec.opts.SkipAfterFailure && halt == nil {
-			r.enterPlanLocked(new(footprint)) // nobody knows what it would have touched
+			r.enterPlanLocked(cmp.Or(r.standIn, new(footprint)))
 		}
 		r.refuseLocked(err)
-		return false
+		return true
 	}
 	r.state = planned
 	if waits := r.waitsLocked(); len(waits) > 0 {

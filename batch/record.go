@@ -43,6 +43,7 @@ type record struct {
 	state        state
 	node         *node
 	early        *earlyDeclaration // set if preparation looked ahead at the call
+	standIn      *footprint        // for the plan, should it fail early under SkipAfterFailure
 	approved     bool              // Before has allowed it
 	rewritten    bool              // and has changed it
 	unplanned    bool              // it finished before its turn in preparation, and still has to enter the plan
@@ -53,15 +54,14 @@ type record struct {
 	waitCtx   context.Context         // for its hooks, prompts and waits
 	interrupt context.CancelCauseFunc // ends waitCtx
 	grace     *time.Timer
-	dropTurn  func()     // ends its turn for prompts, if that is still open
+	turn      *turn      // the outermost of its latest hook or prompt
 	run       *execution // from when a worker takes it until it finishes
 	expired   error      // set when its timeout has passed
 	pause     error      // set when a prompt has returned ErrPause
-	answered  bool       // a prompt of its has said yes
-	declined  bool       // the latest one has not
 	unsettled int        // its calls of Started that have not settled
 
 	result    Result
+	size      int             // of the result's whole text
 	hasShare  bool            // result.Budget is final
 	journaled bool            // the journal has the result
 	views     json.RawMessage // what the result shows of files
@@ -128,11 +128,16 @@ func (r *record) finishLocked(result Result) {
 		result = b.skippedLocked(result)
 	}
 	r.state, r.result, r.run, r.early = finished, result, nil, nil
+	r.size = len(result.wholeText())
 	if r.grace != nil {
 		r.grace.Stop()
 	}
 	if r.interrupt != nil {
 		r.interrupt(nil)
+	}
+	if r.turn.isOpen() {
+		// The tool has returned and left a prompt open on another goroutine.
+		time.AfterFunc(b.exec.opts.Grace, r.turn.drop)
 	}
 	// Before the later calls are freed, so that their entries follow this one.
 	b.journal.Load().noteResultLocked(r, nil)
@@ -151,7 +156,7 @@ func (r *record) waitContext() context.Context {
 	defer r.batch.mu.Unlock()
 	if r.waitCtx == nil {
 		r.waitCtx, r.interrupt = context.WithCancelCause(r.batch.ctx)
-		if err := r.haltedLocked(); err != nil {
+		if err := r.overLocked(); err != nil {
 			r.interrupt(err)
 		}
 	}

@@ -62,9 +62,10 @@ func (b *Batch) Wait(index int) Result {
 		b.lookLocked(look{r, added})
 		return r.result
 	}
-	for b.finished.next <= index {
-		b.changed.Wait()
-	}
+	reached := b.finished.reached(index + 1)
+	b.mu.Unlock()
+	<-reached
+	b.mu.Lock()
 	b.budget.shareOut(b.calls[:added], index+1)
 	return r.result
 }

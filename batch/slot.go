@@ -46,6 +46,12 @@ func (s *slot) lend() { s.change(func() { s.loans++ }) }
 // endLoan lets take get the slot again, once no loan is left.
 func (s *slot) endLoan() { s.change(func() { s.loans-- }) }
 
+func (s *slot) isLent() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.loans > 0
+}
+
 // retire frees the slot for good.
 func (s *slot) retire() { s.change(func() { s.retired = true }) }
 

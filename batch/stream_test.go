@@ -123,3 +123,14 @@ func TestAnEmptyBatchIsFineAndAddAfterFinishPanics(t *testing.T) {
 		assert.PanicsWithValue(t, "batch: Add after Finish", func() { b.Add(bash("late")) })
 	})
 }
+
+func TestEagerStartsTheEffectsThatAreWaiting(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		b := r.executor(batch.Options{}).Begin(t.Context())
+		defer b.Finish(nil)
+		b.Add(edit("edit", "a"))
+		synctest.Wait()
+		b.Eager()
+		assert.NoError(t, b.Wait(0).Err)
+	})
+}

@@ -71,3 +71,23 @@ func TestTimeInAPromptCountsForNoCallAroundIt(t *testing.T) {
 		assert.Equal(t, time.Hour+2*time.Minute+10*time.Second, time.Since(began))
 	})
 }
+
+func TestATimeoutStandsStillUntilTheLastWaitEnds(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.then("edit", func(ctx context.Context, _ batch.Call) {
+			assert.NoError(t, batch.Idle(ctx, func(ctx context.Context) error {
+				assert.NoError(t, batch.Idle(ctx, yes))
+				return sleep(ctx, time.Hour)
+			}))
+		})
+		assert.NoError(t, r.run(batch.Options{Timeout: time.Second}, edit("edit", "a"))[0].Err)
+	})
+}
+
+func TestAWriteThatIsApartEndsAtOnceEvenWithAResolver(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.On("0").Takes(3 * time.Second)
+		results := r.run(batch.Options{Timeout: time.Second, Resolver: preflight.Resolve, Tools: hostTools()}, named("todos")...)
+		assert.ErrorIs(t, results[0].Err, batch.ErrTimeout)
+	})
+}

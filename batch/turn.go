@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"sync"
 )
@@ -9,11 +10,13 @@ import (
 // to open a prompt. Turns form a tree whose top is the team's. If a hook runs a batch
 // of its own, those calls take turns inside the hook's, or it would wait for itself.
 type turn struct {
-	outer *turn         // nil for the team's own, which never ends
-	gate  chan struct{} // full while a turn inside this one is open
-	over  chan struct{}
+	outer   *turn         // nil for the team's own, which never ends
+	gate    chan struct{} // full while a turn inside this one is open
+	over    chan struct{} // closed when this one has ended
+	endOnce sync.Once
 }
 
+// A turnKey finds in a context the innermost turn of one team.
 type turnKey struct{ team *turn }
 
 func newTurn(outer *turn) *turn {
@@ -24,11 +27,8 @@ func newTurn(outer *turn) *turn {
 // It calls onWait first if the turn is not free.
 func (t *turn) begin(ctx context.Context, onWait func()) (*turn, error) {
 	for {
-		select {
-		case <-t.over:
+		for !t.isOpen() {
 			t = t.outer
-			continue
-		default:
 		}
 		select {
 		case t.gate <- struct{}{}:
@@ -46,46 +46,75 @@ func (t *turn) begin(ctx context.Context, onWait func()) (*turn, error) {
 	}
 }
 
-// takeTurn waits until no other hook or prompt of the team is open. After a wait it
-// reports the event resumed, unless that is zero. The caller must call end.
-func (r *record) takeTurn(ctx context.Context, resumed EventType) (_ context.Context, end func(), _ error) {
-	b := r.batch
-	key := turnKey{b.exec.prompts}
-	outer, ok := ctx.Value(key).(*turn)
-	if !ok {
-		outer = b.exec.prompts
+// isOpen reports false for a nil turn.
+func (t *turn) isOpen() bool {
+	if t == nil {
+		return false
 	}
-	waited := false
-	own, err := outer.begin(ctx, func() {
-		waited = resumed != 0
-		if waited {
-			r.announce(EventWaiting, Wait{Cause: CausePrompt})
-		}
-	})
-	if err != nil {
-		return nil, nil, err
+	select {
+	case <-t.over:
+		return false
+	default:
+		return true
 	}
-	release := sync.OnceFunc(func() {
-		close(own.over)
-		<-own.outer.gate
-	})
+}
 
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if err := r.haltedLocked(); err != nil {
-		release()
-		return nil, nil, err
+// end waits until no turn inside t is open, and ends t. A delegate that a hook
+// started outlives the hook, and may be at a prompt.
+func (t *turn) end() {
+	select {
+	case t.gate <- struct{}{}:
+	case <-t.over:
 	}
-	if waited {
-		r.emitLocked(resumed, nil)
+	t.drop()
+}
+
+// drop ends t at once. It is for a dialog that nobody will answer, which would block every later batch.
+func (t *turn) drop() {
+	t.endOnce.Do(func() {
+		close(t.over)
+		<-t.outer.gate
+	})
+}
+
+// inTurn runs a hook or a prompt of the call, once no other of the team is open.
+func (r *record) inTurn(ctx context.Context, run func(context.Context) error) error {
+	key := turnKey{r.batch.exec.prompts}
+	outer, _ := ctx.Value(key).(*turn)
+	announced := false
+	own, err := cmp.Or(outer, key.team).begin(ctx, func() { announced = r.announceTurnWait() })
+	if err != nil {
+		return err
 	}
-	r.dropTurn = release
-	return context.WithValue(ctx, key, own), func() {
-		// A delegate that the hook started outlives it, and may have a turn open inside this one.
-		select {
-		case own.gate <- struct{}{}:
-		case <-own.over:
-		}
-		release()
-	}, nil
+	defer own.end()
+	if err := cmp.Or(r.keepTurn(own, announced), ctx.Err()); err != nil {
+		return err
+	}
+	return run(context.WithValue(ctx, key, own))
+}
+
+// announceTurnWait reports whether it posted an event. For a running call Ask has done that.
+func (r *record) announceTurnWait() bool {
+	r.batch.mu.Lock()
+	defer r.batch.mu.Unlock()
+	if r.state == preparing {
+		r.emitLocked(EventWaiting, nil, Wait{Cause: CausePrompt})
+	}
+	return r.state == preparing
+}
+
+// keepTurn notes the call's turn, or returns why the call has no use for it.
+func (r *record) keepTurn(own *turn, announced bool) error {
+	r.batch.mu.Lock()
+	defer r.batch.mu.Unlock()
+	if err := cmp.Or(r.overLocked(), r.pause); err != nil {
+		return err
+	}
+	if announced {
+		r.emitLocked(EventPreparing, nil)
+	}
+	if !r.turn.isOpen() {
+		r.turn = own
+	}
+	return nil
 }

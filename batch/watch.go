@@ -4,55 +4,49 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
-	"sync"
-	"sync/atomic"
 
-	"github.com/toolbatch/toolbatch/pathlock"
 	"github.com/toolbatch/toolbatch/preflight"
 )
 
 // A watch tells whether the files of a write changed while its prompt was open. It
 // compares a local file with how it was, which shows anybody's change. For a folder, or
-// in a remote sandbox, it learns of the writes that this process makes under the same Locker.
+// in a remote sandbox, it counts the writes that this process makes under the same Locker.
 type watch struct {
-	call    *execution
-	before  []fileState      // one for each target
-	unseen  []pathlock.Claim // the targets that cannot be compared
-	written atomic.Bool
+	call   *execution
+	before []watched // one for each target
 }
 
-// watches holds each *watch that has unseen targets, while its prompt is open.
-var (
-	watches    sync.Map
-	watchCount atomic.Int32
-)
+// watched is how one target was when the watch began.
+type watched struct {
+	file   fileState
+	writes int // the count, if the file cannot be compared
+}
 
 // watchFiles must be called while the call holds its locks. It returns nil for a call that is no write.
 func (x *execution) watchFiles() *watch {
 	if x.Kind != KindWrite {
 		return nil
 	}
-	w := &watch{call: x, before: make([]fileState, len(x.targets))}
+	w := &watch{call: x, before: make([]watched, len(x.targets))}
 	for i, t := range x.targets {
 		if x.batch.exec.opts.Resolver == nil {
-			w.before[i] = stateOf(t.Name)
+			w.before[i].file = stateOf(t.Name)
 		}
-		if !w.before[i].known {
-			w.unseen = append(w.unseen, pathlock.Claim{Path: t.key})
+		if !w.before[i].file.known {
+			w.before[i].writes = processWrites.follow(x.spotOf(t.key))
 		}
-	}
-	if len(w.unseen) > 0 {
-		watchCount.Add(1)
-		watches.Store(w, nil)
 	}
 	return w
 }
 
 func (w *watch) close() {
-	if w != nil && len(w.unseen) > 0 {
-		watches.Delete(w)
-		watchCount.Add(-1)
+	if w == nil {
+		return
+	}
+	for i, t := range w.call.targets {
+		if !w.before[i].file.known {
+			processWrites.unfollow(w.call.spotOf(t.key))
+		}
 	}
 }
 
@@ -66,38 +60,29 @@ func (w *watch) changed(ctx context.Context) error {
 		if err != nil && !errors.Is(err, preflight.ErrUnresolved) {
 			return err
 		}
-		same := preflight.Key(now.Name) == t.key
-		if w.before[i].known {
-			same = same && stateOf(t.Name) == w.before[i]
-		} else {
-			same = same && !w.written.Load()
-		}
-		if !same {
+		if preflight.Key(now.Name) != t.key || !w.isAsBefore(t, w.before[i]) {
 			return fmt.Errorf("not done: %q changed while the user was being asked; read it again, then make the call again", t.spelled)
 		}
 	}
 	return nil
 }
 
-// tellWatchers reports a write that has run, while it still holds its locks.
+func (w *watch) isAsBefore(t target, before watched) bool {
+	if before.file.known {
+		return stateOf(t.Name) == before.file
+	}
+	return processWrites.count(w.call.spotOf(t.key)) == before.writes
+}
+
+// tellWatchers reports that the call may have written its files. It comes before the
+// call lets go of its locks. A call that asked and never had a yes is taken to have changed nothing.
 func (x *execution) tellWatchers() {
-	if len(x.Writes) == 0 || watchCount.Load() == 0 {
+	if len(x.Writes) == 0 || x.refused.Load() && !x.toldYes.Load() || processWrites.isIdle() {
 		return
 	}
-	x.batch.mu.Lock()
-	declined := x.declined && !x.answered
-	x.batch.mu.Unlock()
-	if declined {
-		return
-	}
-	claims, locker := x.batch.exec.roots.claims(&x.footprint), reflect.ValueOf(x.batch.exec.opts.Locker)
-	for key := range watches.Range {
-		w := key.(*watch)
-		theirs := reflect.ValueOf(w.call.batch.exec.opts.Locker)
-		// Tenants with a Locker each may use the same names for different files.
-		apart := locker.Comparable() && !locker.Equal(theirs)
-		if w.call != x && !apart && pathlock.Conflict(claims, w.unseen) {
-			w.written.Store(true)
+	for _, claim := range x.batch.exec.roots.claims(&x.footprint) {
+		if claim.Write {
+			processWrites.add(x.spotOf(claim.Path))
 		}
 	}
 }

@@ -214,12 +214,12 @@ func (p *preparer) planFinished(r *record) {
 
 // admit ends the call's preparation.
 func (p *preparer) admit(r *record, err error) {
-	if refused := r.planOrRefuse(err); refused {
+	if !r.planOrRefuse(err) {
 		p.batch.flushJournal()
 	}
 }
 
-func (r *record) planOrRefuse(err error) (refused bool) {
+func (r *record) planOrRefuse(err error) (admitted bool) {
 	b := r.batch
 	b.mu.Lock()
 	defer b.mu.Unlock() // a method of the host's error may panic
@@ -229,7 +229,7 @@ func (r *record) planOrRefuse(err error) (refused bool) {
 			r.enterPlanLocked(cmp.Or(r.standIn, new(footprint)))
 		}
 		r.refuseLocked(err)
-		return true
+		return false
 	}
 	r.state = planned
 	if waits := r.waitsLocked(); len(waits) > 0 {

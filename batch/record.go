@@ -3,8 +3,6 @@ package batch
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"time"
 )
 
@@ -69,50 +67,7 @@ type record struct {
 	onSeen    []func(Result)
 }
 
-var (
-	errEarlierFailed    = errors.New("not run: an earlier call that it depends on did not succeed")
-	errEarlierAbandoned = errors.New("not run: an earlier call that it depends on was abandoned, and may still be at work")
-	errEarlierPaused    = fmt.Errorf("not run yet: an earlier call that it depends on is %w", ErrPause)
-)
-
 func (r *record) position() Position { return Position{r.batch.id, r.index} }
-
-// blockedBy returns why a call that depends on calls with these marks must not run, or nil.
-func (e *Executor) blockedBy(marks mark) error {
-	switch {
-	case marks&markAbandoned != 0:
-		return errEarlierAbandoned
-	case marks&markCanceled != 0, marks&markFailed != 0 && e.opts.SkipAfterFailure:
-		return errEarlierFailed
-	case marks&markPaused != 0:
-		return errEarlierPaused
-	}
-	return nil
-}
-
-// blockedLocked returns why the call must not go on, or nil.
-func (r *record) blockedLocked() error {
-	if err := r.haltedLocked(); err != nil || r.node == nil {
-		return err
-	}
-	return r.batch.exec.blockedBy(r.node.marks)
-}
-
-// refuseLocked finishes a call that did not run.
-func (r *record) refuseLocked(err error) {
-	status := StatusRejected
-	switch halt := r.haltedLocked(); {
-	case halt != nil && r.stoppedLocked():
-		status, err = StatusSkipped, halt
-	case halt != nil:
-		status, err = StatusCanceled, halt
-	case errors.Is(err, errEarlierFailed), errors.Is(err, errEarlierAbandoned):
-		status = StatusSkipped
-	case errors.Is(err, ErrPause):
-		status = StatusPaused
-	}
-	r.finishLocked(Result{Call: r.call, Status: status, Err: err})
-}
 
 // finishLocked gives the call its result, and frees what waited for it. Only the
 // first result counts, since an abandoned call reports again when it returns.

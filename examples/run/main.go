@@ -9,6 +9,9 @@
 //
 //	[{"id": "1", "name": "Read", "args": {"file_path": "a"}}]
 //
+// FILE holds up to 64 MiB, in UTF-8 or in UTF-16 with a byte order mark. If it is
+// malformed, or a call has an unknown or repeated field, nothing runs.
+//
 // The exit status is 1 if a call did not succeed, and 2 for any other error.
 package main
 

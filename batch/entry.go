@@ -63,7 +63,7 @@ func appendSum(line []byte, sum uint32) []byte {
 }
 
 // encode writes the entry's line to line, and returns its sum.
-func (e *entry) encode(line *bytes.Buffer, previous uint32) (uint32, error) {
+func (e *entry) encode(line *encoder, previous uint32) uint32 {
 	if e.result != nil {
 		e.Result = storeResult(*e.result)
 		if e.rewritten {
@@ -72,13 +72,10 @@ func (e *entry) encode(line *bytes.Buffer, previous uint32) (uint32, error) {
 	}
 	e.Err = storeError(e.err)
 	start := line.Len()
-	if err := json.NewEncoder(line).Encode(e); err != nil {
-		return 0, err
-	}
-	line.Truncate(line.Len() - len("}\n"))
+	line.entry(e)
 	sum := crc32.Update(previous, crc32.IEEETable, line.Bytes()[start:])
 	line.Write(append(appendSum(line.AvailableBuffer(), sum), '\n'))
-	return sum, nil
+	return sum
 }
 
 // decodeEntry reads a line without its end, given the sum of the one before. A journal may begin with

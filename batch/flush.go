@@ -76,10 +76,7 @@ func (j *journal) writeEntry(e *entry) error {
 	if j.torn {
 		j.line.WriteString(tornMark)
 	}
-	sum, err := e.encode(&j.line, j.sum)
-	if err != nil {
-		return err
-	}
+	sum := e.encode(&j.line, j.sum)
 	j.sum, j.size, j.torn, j.unsynced = sum, j.size+j.line.Len(), false, true
 	// A tool keeps the journal of its inline batch in case of a pause, and bounds it itself.
 	if limit := j.batch.exec.opts.MaxJournalBytes; j.size > limit && j.batch.inlinedIn() == nil {

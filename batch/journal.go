@@ -92,7 +92,7 @@ type journal struct {
 	// it is a wait that testing/synctest sees.
 	writing  chan struct{}
 	spare    []entry // the last queue, emptied for another use
-	line     bytes.Buffer
+	line     encoder
 	sum      uint32
 	size     int
 	torn     bool // the journal that was resumed ends in half a line

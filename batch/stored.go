@@ -42,7 +42,9 @@ type taggedCall Call
 func (r Result) MarshalJSON() ([]byte, error) {
 	stored := storeResult(r)
 	stored.Call = storeCall(r.Call)
-	return json.Marshal(stored)
+	var w encoder
+	w.result(stored)
+	return w.Bytes(), nil
 }
 
 // UnmarshalJSON decodes the result of MarshalJSON.

@@ -68,7 +68,8 @@ func BenchmarkScale(b *testing.B) {
 	}
 }
 
-// BenchmarkJournal reports the cost of a batch with a journal in memory, as a ratio to one without.
+// BenchmarkJournal reports the cost of a batch with a journal in memory, as a ratio to one
+// without, and the cost of resuming that journal.
 func BenchmarkJournal(b *testing.B) {
 	for _, size := range []int{8, 1_000, 10_000} {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
@@ -95,6 +96,13 @@ func BenchmarkJournal(b *testing.B) {
 					spent[which] += time.Since(began)
 				}
 			}
+			began := time.Now()
+			for range 10_000 / size {
+				run, err := exec.Resume(b.Context(), bytes.NewReader(journal.Bytes()))
+				require.NoError(b, err)
+				run.Finish(nil)
+			}
+			b.ReportMetric(float64(time.Since(began))/10_000, "ns/resumed")
 			b.ReportMetric(float64(spent[1])/float64(b.N*size), "ns/call")
 			b.ReportMetric(float64(spent[1])/float64(spent[0]), "journal/none")
 		})

@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/internal/ledger"
 	"github.com/toolbatch/toolbatch/pathlock"
 	"github.com/toolbatch/toolbatch/preflight"
 )
@@ -102,8 +103,10 @@ func sampleExecutor(t testing.TB, opts batch.Options, dispatch batch.Dispatcher)
 	return exec
 }
 
-func sample(t testing.TB) string {
-	data, err := os.ReadFile("testdata/journal-v1.jsonl")
+func sample(t testing.TB) string { return testdata(t, "journal-v1.jsonl") }
+
+func testdata(t testing.TB, name string) string {
+	data, err := os.ReadFile("testdata/" + name)
 	require.NoError(t, err)
 	return string(data)
 }
@@ -126,6 +129,31 @@ func TestAJournalOfVersion1Opens(t *testing.T) {
 	assert.Equal(t, edit("rewritten", "new"), results[3].Call)
 	assert.Equal(t, `ran now {"step":2}`, results[6].Text())
 	assert.ErrorIs(t, results[8].Err, batch.ErrStopped)
+}
+
+func sampleFile(name string) ledger.File {
+	return ledger.File{Path: "/workspace/" + name, Version: ledger.Version{Size: 5, Castagnoli: 1, IEEE: 2}}
+}
+
+// This sample has what the first lacks: seen, look, reopen, views and a panic. It must never be changed either.
+func TestWhatAJournalOfVersion1SaysOfFilesStillCounts(t *testing.T) {
+	exec := sampleExecutor(t, batch.Options{Policy: batch.Paths}, func(ctx context.Context, _ batch.Call) (batch.Output, error) {
+		var known []string
+		for _, name := range []string{"earlier", "looked", "unlooked", "written"} {
+			if ledger.Of(ctx).Ledger.Check(sampleFile(name)).Unseen == 0 {
+				known = append(known, name)
+			}
+		}
+		return batch.Output{Text: strings.Join(known, " ")}, nil
+	})
+	b, err := exec.Resume(t.Context(), strings.NewReader(testdata(t, "journal-v1-seen.jsonl")))
+	require.NoError(t, err)
+	b.Inline()
+	results := b.Finish(nil)
+	require.Equal(t, []string{"succeeded", "succeeded", "succeeded", "succeeded", "failed"}, statuses(results))
+	assert.Equal(t, "earlier looked written", results[3].Text())
+	panicked, _ := errors.AsType[*batch.PanicError](results[4].Err)
+	assert.Equal(t, &batch.PanicError{Value: "boom", Stack: []byte("goroutine 1")}, panicked)
 }
 
 func TestABadJournalGetsAClearErrorAndRunsNothing(t *testing.T) {
@@ -183,6 +211,7 @@ func TestTwoWorkersThatAppendToOneJournalAreNoticed(t *testing.T) {
 func FuzzResume(f *testing.F) {
 	f.Add(sample(f), true)
 	f.Add(sample(f)[:700], false)
+	f.Add(testdata(f, "journal-v1-seen.jsonl"), true)
 	f.Fuzz(func(t *testing.T, journal string, mend bool) {
 		if mend {
 			journal = withRightSums(journal)
@@ -193,7 +222,11 @@ func FuzzResume(f *testing.F) {
 			return
 		}
 		next := bytes.NewBufferString(journal)
-		b.Journal(next)
+		if mend {
+			b.Journal(next)
+		} else {
+			b.Journal(struct{ io.Writer }{next}) // without Len, so the batch is restated
+		}
 		first := statuses(b.Finish(nil))
 		b, err = exec.Resume(t.Context(), next)
 		require.NoError(t, err)

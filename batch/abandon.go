@@ -9,7 +9,7 @@ func (r *record) abandon() {
 	b.mu.Lock()
 	x := r.run
 	b.mu.Unlock()
-	if x != nil {
+	if x != nil { // first, so that the slot is free when the result is seen
 		x.slot.retire()
 	}
 	b.mu.Lock()

@@ -8,19 +8,20 @@ func (p *preparer) awaitFences(r *record) error {
 	if len(p.fences) == 0 {
 		return nil
 	}
+	p.folder.forget()
 	b := p.batch
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for ; len(p.fences) > 0; p.fences = p.fences[1:] {
 		fence := p.fences[0]
 		if fence == r {
-			continue // from before it was rewritten
+			continue // r was a fence itself, until Before rewrote it
 		}
 		if err := p.awaitCallLocked(r, fence, CauseKind); err != nil {
 			return err
 		}
 		p.fenceMarks |= fence.node.marks
-		settled := func() bool { return fence.unsettled == 0 && p.control.isOverLocked() }
+		settled := func() bool { return fence.unsettled == 0 && p.control.isFinishedLocked() }
 		if err := p.awaitLocked(r, settled, Wait{Cause: CauseSettle, Calls: []int{fence.index}}); err != nil {
 			return err
 		}
@@ -28,12 +29,13 @@ func (p *preparer) awaitFences(r *record) error {
 	return nil
 }
 
-// awaitAllEarlier leaves out the calls that are apart, which cannot change a path.
+// awaitAllEarlier waits for the calls before r, but for those that are apart, which cannot change a path.
 func (p *preparer) awaitAllEarlier(r *record) error {
 	b := p.batch
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for p.waitedFor = max(p.waitedFor, b.finished.next); p.waitedFor < r.index; p.waitedFor++ {
+	p.waitedFor = max(p.waitedFor, b.finished.next)
+	for ; p.waitedFor < r.index; p.waitedFor++ {
 		earlier := b.calls[p.waitedFor]
 		if earlier.Apart {
 			continue
@@ -45,8 +47,8 @@ func (p *preparer) awaitAllEarlier(r *record) error {
 	return nil
 }
 
-// awaitTurn waits for the calls that r waits for in the plan.
-func (p *preparer) awaitTurn(r *record) error {
+// awaitBlockers waits for the calls that r waits for in the plan.
+func (p *preparer) awaitBlockers(r *record) error {
 	p.batch.mu.Lock()
 	defer p.batch.mu.Unlock()
 	if err := p.awaitLocked(r, func() bool { return r.node.blockers == 0 }, r.node.reasons()...); err != nil {
@@ -66,6 +68,7 @@ func (p *preparer) awaitLocked(r *record, done func() bool, why ...Wait) error {
 		return nil
 	}
 	r.emitLocked(EventWaiting, nil, why...)
+	p.folder.forget()
 	p.parked = r
 	defer func() { p.parked = nil }()
 	settling := len(why) > 0 && why[0].Cause == CauseSettle

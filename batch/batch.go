@@ -35,6 +35,7 @@ type Batch struct {
 	seen       *ledger.Ledger // the record of whoever is given the results
 	stopCancel func() bool
 
+	// Each of these says what guards it, or guards itself.
 	prep    preparer
 	group   errgroup.Group
 	journal atomic.Pointer[journal]
@@ -47,13 +48,13 @@ type Batch struct {
 	inline     bool
 	calls      []*record
 	plan       planner
-	finished   frontier // passes the calls that have a result
-	asked      frontier // passes the calls that a later prompt need not wait for
-	delegated  frontier // passes all calls but delegates that have no result
-	marks      mark     // of all finished calls
-	ready      []*record
-	seekers    int   // workers that are on their way to ready
-	stopErr    error // why the calls after stopAfter do not start
+	finished   frontier  // passes the calls that have a result
+	asked      frontier  // passes the calls that a later prompt need not wait for
+	delegated  frontier  // passes all calls but delegates that have no result
+	marks      mark      // of all finished calls
+	ready      []*record // calls that wait for a worker
+	seekers    int       // workers that are on their way to ready; see worker.go
+	stopErr    error     // why the calls after stopAfter do not start
 	stopAfter  int
 	brokeOff   bool // the response was not complete
 	abandoning bool // a goroutine was left behind, so the group is not waited for
@@ -127,7 +128,8 @@ func (b *Batch) addLocked(records []record) {
 	b.calls = slices.Grow(b.calls, len(records))
 	for i := range records {
 		r := &records[i]
-		r.index, b.calls = len(b.calls), append(b.calls, r)
+		r.index = len(b.calls)
+		b.calls = append(b.calls, r)
 		r.emitLocked(EventAdded, nil)
 		b.journal.Load().noteCallLocked(r)
 		if r.index >= b.exec.opts.MaxCalls {

@@ -44,9 +44,10 @@ func frameOf(ctx context.Context) *frame {
 // newFrame returns the context for the dispatcher of x, or for Before if x is nil.
 func (r *record) newFrame(ctx context.Context, x *execution) *frame {
 	b := r.batch
+	hook := x == nil
 	f := &frame{
 		Context: ctx, position: r.position(), exec: b.exec, account: &ledger.Account{Ledger: b.seen},
-		inBefore: x == nil || b.inBefore, inTurn: x == nil || b.inTurn, ownsTurn: x == nil,
+		inBefore: hook || b.inBefore, inTurn: hook || b.inTurn, ownsTurn: hook,
 	}
 	f.owner.Store(r)
 	f.execution.Store(x)

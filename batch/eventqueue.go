@@ -13,7 +13,7 @@ import (
 type eventQueue struct {
 	handle func(Event)
 
-	mu       sync.Mutex
+	mu       sync.Mutex // guards the rest
 	waiting  []delivery
 	draining bool
 }

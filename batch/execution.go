@@ -53,6 +53,11 @@ func (x *execution) execute() error {
 	if err := x.acquire(); err != nil {
 		return err
 	}
+	return x.runIfAllowed()
+}
+
+func (x *execution) runIfAllowed() error {
+	b := x.batch
 	b.exec.grant.enter()
 	defer b.exec.grant.leave()
 	if err := b.journal.Load().writeStart(x.record); err != nil {

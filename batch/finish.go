@@ -80,7 +80,8 @@ func (b *Batch) drain() {
 		_ = b.group.Wait() // errors are results, so the group has none
 	}
 	b.markSeen()
-	// A batch nested on the same queue leaves this to the outer one, which holds no lock while it waits.
+	// The caller of a nested batch may hold locks, and should not wait for a slow handler. If
+	// its events go to the same queue, the outer batch waits for both.
 	if events := b.exec.events; events != nil && (b.caller == nil || b.caller.batch.exec.events != events) {
 		events.flush(b.ctx, b.exec.opts.Grace)
 	}

@@ -26,7 +26,7 @@ type target struct {
 // resolve looks each path up. If one leads to no certain place, the error wraps
 // [preflight.ErrUnresolved], and the footprint is that of a barrier. It then has the
 // path as a tool that cleans names would take it, for the host's permission check.
-func (e *Executor) resolve(ctx context.Context, d declaration) (footprint, error) {
+func (e *Executor) resolve(ctx context.Context, d declaration, folder *knownFolder) (footprint, error) {
 	f := footprint{declaration: d}
 	names, writes := d.Paths(), len(d.Writes)
 	if len(names) == 0 {
@@ -35,7 +35,7 @@ func (e *Executor) resolve(ctx context.Context, d declaration) (footprint, error
 	f.targets = make([]target, len(names))
 	var unresolved error
 	for i, name := range names {
-		path, err := e.lookUp(ctx, name)
+		path, err := e.lookUp(ctx, name, folder)
 		if errors.Is(err, preflight.ErrUnresolved) {
 			unresolved = err
 			f.demote(fmt.Sprintf("the path %.200q leads to no certain place", name))
@@ -55,10 +55,10 @@ func (e *Executor) resolve(ctx context.Context, d declaration) (footprint, error
 }
 
 // lookUp returns where name leads, or a guess along with [preflight.ErrUnresolved].
-func (e *Executor) lookUp(ctx context.Context, name string) (preflight.Path, error) {
+func (e *Executor) lookUp(ctx context.Context, name string, folder *knownFolder) (preflight.Path, error) {
 	resolver := e.opts.Resolver
 	if resolver == nil {
-		resolver = preflight.Resolve
+		resolver = folder.resolve
 	}
 	path, err := resolver(ctx, e.opts.Root, name)
 	if !errors.Is(err, preflight.ErrUnresolved) {

@@ -58,7 +58,7 @@ func (e *Executor) foresee(ctx context.Context, call Call) (footprint, error) {
 		if err != nil {
 			return err
 		}
-		f, err = e.resolve(ctx, declared)
+		f, err = e.resolve(ctx, declared, nil)
 		if err != nil && !errors.Is(err, preflight.ErrUnresolved) {
 			return err
 		}

@@ -2,6 +2,7 @@ package batch
 
 // A frontier moves along the calls of a batch, past each one for which some condition
 // holds. Each waiter has a channel of its own, so that a step wakes only those that it frees.
+// Batch.mu guards it.
 type frontier struct {
 	next    int // the first call that it has not passed
 	waiting map[int]chan struct{}

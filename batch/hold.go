@@ -13,11 +13,13 @@ import (
 // through its own mutex, and keep it alive if they outlast the call. A nil hold
 // is no locks.
 type hold struct {
+	// These do not change once it is held.
 	claims []pathlock.Claim
 	lease  pathlock.Lease
-	outer  *hold
-	users  atomic.Int32
-	inner  atomic.Pointer[interior]
+	outer  *hold // whose mutex the lease is from; nil if it is the Locker's
+
+	users atomic.Int32 // the call and those nested under it; the last to go releases the lease
+	inner atomic.Pointer[interior]
 }
 
 // An interior is what a hold needs once a call is nested under it.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/toolbatch/toolbatch/batch"
 	"github.com/toolbatch/toolbatch/batch/batchtest"
+	"github.com/toolbatch/toolbatch/preflight"
 )
 
 var sixCalls = []batch.Call{read("0", "a"), read("1", "b"), edit("2", "c"), edit("3", "d"), read("4", "e"), read("5", "c")}
@@ -208,4 +209,38 @@ func TestBackgroundDelegatesStartInSourceOrder(t *testing.T) {
 		r.run(batch.Options{Tools: map[string]batch.Tool{"Task": background}}, task("a"), task("b"), task("c"))
 		assert.Equal(t, []string{"a", "b", "c"}, order)
 	})
+}
+
+func TestAFolderIsResolvedAgainAfterAHookAWaitOrAGapInTheStream(t *testing.T) {
+	for _, gap := range []string{"hook", "wait", "stream"} {
+		inBubble(t, func(t *testing.T, r *rig) {
+			r.mkdir("old")
+			r.mkdir("new")
+			r.symlink("old", "link")
+			reaim := func() {
+				assert.NoError(t, os.Remove(r.path("link")))
+				r.symlink("new", "link")
+			}
+			r.then("last", func(ctx context.Context, call batch.Call) {
+				bound, _ := batch.Bound(ctx, call)
+				assert.Equal(t, []string{r.path("new/b")}, bound.Reads, gap)
+			})
+			first, last := edit("first", "link/a"), read("last", "link/b")
+			switch gap {
+			case "hook":
+				r.run(batch.Options{Before: func(context.Context, *batch.Call) error { reaim(); return nil }}, first, last)
+			case "wait":
+				r.On("first").Takes(time.Second)
+				time.AfterFunc(ms, reaim)
+				r.run(batch.Options{Sink: new(preflight.Transcript)}, edit("first", "AGENTS.md"), read("waits", "link/a"), last)
+			case "stream":
+				b := r.executor(batch.Options{}).Begin(t.Context())
+				b.Add(first)
+				time.Sleep(ms)
+				reaim()
+				b.Add(last)
+				b.Finish(nil)
+			}
+		})
+	}
 }

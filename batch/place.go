@@ -54,7 +54,7 @@ func (p *preparer) resolve(r *record, d declaration) (footprint, error) {
 	if b.exec.opts.Resolver != nil {
 		ctx = r.waitContext()
 	}
-	f, err := b.exec.resolve(ctx, d)
+	f, err := b.exec.resolve(ctx, d, &p.folder)
 	if !errors.Is(err, preflight.ErrUnresolved) {
 		return f, err
 	}
@@ -63,7 +63,7 @@ func (p *preparer) resolve(r *record, d declaration) (footprint, error) {
 	if err := p.awaitAllEarlier(r); err != nil {
 		return f, err
 	}
-	f, err = b.exec.resolve(ctx, d)
+	f, err = b.exec.resolve(ctx, d, &p.folder)
 	if errors.Is(err, preflight.ErrUnresolved) {
 		return f, nil
 	}

@@ -3,7 +3,7 @@ package batch
 import "strings"
 
 // A planner decides which earlier calls of a batch each call waits for. The
-// three policies differ only here.
+// three policies differ only here. Batch.mu guards it, with its lanes and nodes.
 type planner struct {
 	exec    *Executor
 	explain bool // keep the reason for each wait

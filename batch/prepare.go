@@ -8,14 +8,15 @@ type preparer struct {
 	batch *Batch
 
 	// Only that goroutine uses these.
+	folder knownFolder
 	rules  *rules    // nil without a sink
 	fences []*record // earlier calls that may change where a path leads, and that it has not waited for
 	// fenceMarks are those of the fences that it has waited for.
 	fenceMarks mark
 	waitedFor  int // awaitAllEarlier has dealt with the calls before this one
-	scout
 
 	// Batch.mu guards these.
+	scout
 	active bool    // the goroutine is running
 	next   int     // the first call that it has not taken
 	parked *record // the call that is waiting for earlier ones, if any
@@ -34,6 +35,7 @@ func (p *preparer) wakeLocked() {
 }
 
 func (p *preparer) prepareAll() {
+	p.folder.forget()
 	var r *record
 	defer func() {
 		if r == nil {
@@ -66,7 +68,8 @@ func (p *preparer) take() (r *record, done bool) {
 	for p.next < len(b.calls) {
 		r := b.calls[p.next]
 		p.next++
-		if r.unplanned && r.result.Err != nil && (b.phase == streaming || b.finished.next < len(b.calls)) {
+		othersMayFollow := b.phase == streaming || b.finished.next < len(b.calls)
+		if r.unplanned && r.result.Err != nil && othersMayFollow {
 			return r, true
 		}
 		if r.beginPreparingLocked() {
@@ -97,10 +100,11 @@ func (p *preparer) prepare(r *record) error {
 		return err
 	}
 	if e.opts.Before != nil && !r.approved {
-		if err := p.awaitTurn(r); err != nil {
+		if err := p.awaitBlockers(r); err != nil {
 			return err
 		}
 		rewritten, err := r.before()
+		p.folder.forget()
 		if err == nil && rewritten {
 			err = p.place(r)
 		}
@@ -113,7 +117,7 @@ func (p *preparer) prepare(r *record) error {
 	}
 	if e.opts.SkipAfterFailure {
 		// Timing must not decide whether a call that is skipped changes the prompt.
-		if err := p.awaitTurn(r); err != nil {
+		if err := p.awaitBlockers(r); err != nil {
 			return err
 		}
 	}

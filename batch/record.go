@@ -17,6 +17,9 @@ import (
 // A call that leaves before running was refused. One that leaves from running was
 // abandoned, and its goroutine goes on. The only step back is from preparing to
 // queued, for a control that passed other calls and that Before then rewrote.
+//
+// In any state a call is halted once its batch is canceled, or stopped before it, or its
+// timeout has passed. It then starts nothing more; halt.go has the rest.
 type state uint8
 
 const (
@@ -38,33 +41,36 @@ type record struct {
 	call  Call
 	footprint
 
-	state        state
+	state     state
+	approved  bool // Before has allowed it
+	rewritten bool // Before has changed it
+	unplanned bool // it is out of its turn: a control that passed other calls, or a result from a journal
+	hasShare  bool // result.Budget is final
+	journaled bool // the journal has the result
+	looked    bool // Wait has returned the result of an inline batch
+
+	// From preparation.
 	node         *node
 	early        *earlyDeclaration // set if preparation looked ahead at the call
 	standIn      *footprint        // for the plan, should it fail early under SkipAfterFailure
-	approved     bool              // Before has allowed it
-	rewritten    bool              // and has changed it
-	unplanned    bool              // it finished before its turn in preparation, and still has to enter the plan
 	interceptors []interceptor
 	resumed      json.RawMessage // what the tool saved when it last paused
-	soFar        string          // and the text that went with it
+	soFar        string          // the text that it gave with that
 
+	// While the host's code runs for it.
 	waitCtx   context.Context         // for its hooks, prompts and waits
 	interrupt context.CancelCauseFunc // ends waitCtx
-	grace     *time.Timer
-	turn      *turn      // the outermost of its latest hook or prompt
-	run       *execution // from when a worker takes it until it finishes
-	expired   error      // set when its timeout has passed
-	pause     error      // set when a prompt has returned ErrPause
-	unsettled int        // its calls of Started that have not settled
+	grace     *time.Timer             // abandons it; set once it is halted
+	turn      *turn                   // that of its latest hook or prompt
+	run       *execution              // from when a worker takes it until it finishes
+	expired   error                   // set when its timeout has passed
+	pause     error                   // set when a prompt has returned ErrPause
+	unsettled int                     // its calls of Started that have not settled
 
-	result    Result
-	size      int             // of the result's whole text
-	hasShare  bool            // result.Budget is final
-	journaled bool            // the journal has the result
-	views     json.RawMessage // what the result shows of files
-	looked    bool            // Wait has returned the result of an inline batch
-	onSeen    []func(Result)
+	result Result
+	size   int             // of the result's whole text
+	views  json.RawMessage // what the result shows of files
+	onSeen []func(Result)
 }
 
 func (r *record) position() Position { return Position{r.batch.id, r.index} }

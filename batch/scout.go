@@ -7,7 +7,7 @@ package batch
 //   - A control passes calls that wait for a delegate to settle. Otherwise
 //     [Task, Read, TaskStop] could never stop the delegate.
 
-// A scout is how far preparation has looked ahead for each sort.
+// A scout is how far preparation has looked ahead for each sort. Batch.mu guards it.
 type scout struct {
 	nextApart   int
 	nextControl int
@@ -31,8 +31,8 @@ func (r *record) declared() (declaration, error) {
 	return r.batch.exec.declare(r.call)
 }
 
-// isOverLocked reports whether r is finished or nil.
-func (r *record) isOverLocked() bool { return r == nil || r.state == finished }
+// isFinishedLocked reports whether r is finished or nil.
+func (r *record) isFinishedLocked() bool { return r == nil || r.state == finished }
 
 // scoutLocked takes one step ahead of the parked call, and reports whether there was
 // one to take. It lets go of the mutex while the host's code runs.
@@ -51,12 +51,12 @@ func (p *preparer) seekApartLocked(parked *record) bool {
 	switch {
 	case o.Tools[r.call.Name] == nil, r.unplanned && r.result.Err != nil:
 		return false // later calls may have to wait for this one, which is not in the plan yet
-	case r.state != queued:
+	case r.state != queued: // it has been refused, or has passed already
 	case r.early == nil:
 		p.declareEarlyLocked(r)
 		return true
 	case r.early.err != nil && o.SkipAfterFailure:
-		return false
+		return false // it will count as an unknown tool that failed
 	case r.early.err == nil && r.early.Apart:
 		p.passLocked(r, func() { p.admit(r, p.place(r)) })
 	}
@@ -67,18 +67,19 @@ func (p *preparer) seekApartLocked(parked *record) bool {
 func (p *preparer) seekControlLocked(parked *record) bool {
 	b := p.batch
 	p.nextControl = max(p.nextControl, parked.index+1)
-	// A control still runs alone, and only after earlier calls that let it.
-	quiet := b.finished.next >= parked.index && p.control.isOverLocked()
+	// A control still runs alone. It also stays in its place after a pause or a failure that
+	// might keep it from running, since only the plan knows whether it depends on that.
+	quiet := b.finished.next >= parked.index && p.control.isFinishedLocked()
 	if !quiet || b.exec.blockedBy(b.marks) != nil || p.nextControl == len(b.calls) {
 		return false
 	}
 	r := b.calls[p.nextControl]
 	switch {
-	case r.state != queued:
+	case r.state != queued: // it has been refused, or has passed already
 	case r.early == nil:
 		p.declareEarlyLocked(r)
 		return true
-	case r.early.err != nil:
+	case r.early.err != nil: // it will be rejected in its turn
 	case r.early.Kind == KindDelegate:
 		return false // the control may be meant for this delegate
 	case r.early.Kind == KindControl:

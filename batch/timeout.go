@@ -14,7 +14,7 @@ type clock struct {
 	left    time.Duration
 	since   time.Time
 	pauses  int
-	ticking bool // the timer was stopped by a pause, before it fired
+	ticking bool // it had not fired when it was paused, so resume starts it again
 }
 
 func startClock(timeout time.Duration, expire func()) *clock {

@@ -56,7 +56,7 @@ func (w *watch) changed(ctx context.Context) error {
 		return nil
 	}
 	for i, t := range w.call.targets {
-		now, err := w.call.batch.exec.lookUp(ctx, t.spelled)
+		now, err := w.call.batch.exec.lookUp(ctx, t.spelled, nil)
 		if err != nil && !errors.Is(err, preflight.ErrUnresolved) {
 			return err
 		}

@@ -37,7 +37,7 @@ func (b *Batch) ensureWorkerLocked() {
 
 // work runs ready calls until there is none, or until one panics or calls Goexit.
 func (b *Batch) work() error {
-	var x *execution
+	var x *execution // not nil while the host's code may run
 	defer func() {
 		if x == nil {
 			return
@@ -52,12 +52,11 @@ func (b *Batch) work() error {
 	for len(b.ready) > 0 {
 		r := b.ready[0]
 		b.ready = b.ready[1:]
-		b.seekers--
 		if err := r.blockedLocked(); err != nil {
-			b.seekers++
 			r.refuseLocked(err)
 			continue
 		}
+		b.seekers--
 		b.ensureWorkerLocked()
 		x = r.newExecutionLocked()
 		b.mu.Unlock()
@@ -65,7 +64,7 @@ func (b *Batch) work() error {
 		err := x.execute()
 
 		b.mu.Lock()
-		b.seekers++
+		b.seekers++ // first, so that this worker takes a call that the report frees
 		x.reportLocked(err)
 		x = nil
 	}

@@ -15,6 +15,7 @@ type frame struct {
 	position Position
 	exec     *Executor       // nil under Detach
 	account  *ledger.Account // what the call shows of files; nil under Detach
+	own      ledger.Account  // account points here, except in a prompt, which uses its tool's
 	inBefore bool            // it is a Before hook's, or nested in one
 	inTurn   bool            // it is a hook's or a prompt's, or nested in one
 	ownsTurn bool            // it is a hook's or a prompt's own
@@ -46,9 +47,10 @@ func (r *record) newFrame(ctx context.Context, x *execution) *frame {
 	b := r.batch
 	hook := x == nil
 	f := &frame{
-		Context: ctx, position: r.position(), exec: b.exec, account: &ledger.Account{Ledger: b.seen},
+		Context: ctx, position: r.position(), exec: b.exec, own: ledger.Account{Ledger: b.seen},
 		inBefore: hook || b.inBefore, inTurn: hook || b.inTurn, ownsTurn: hook,
 	}
+	f.account = &f.own
 	f.owner.Store(r)
 	f.execution.Store(x)
 	return f

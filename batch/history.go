@@ -43,7 +43,7 @@ func readHistory(journal io.Reader, limit int) (*history, error) {
 	for number := 1; ; number++ {
 		// What is not a journal is refused before all of it is read.
 		if head, _ := lines.Peek(len(entryPrefix)); !h.begun && !couldBeEntry(head) {
-			return nil, errors.New("it does not begin as a journal does")
+			return nil, errors.New("it does not begin as a journal does, so it is something else or was not stored byte for byte")
 		}
 		line, err := lines.ReadBytes('\n')
 		h.size += len(line)
@@ -67,6 +67,9 @@ func readHistory(journal io.Reader, limit int) (*history, error) {
 func (h *history) readLine(line []byte, last bool) error {
 	// A journal that went through a text file on Windows has gained carriage returns.
 	line = bytes.TrimRight(line, "\r\n")
+	if len(bytes.TrimSpace(line)) == 0 {
+		return nil // the checksums would show if an entry had been here
+	}
 	if last || bytes.HasSuffix(line, []byte(tornMark[:1])) {
 		// After a power cut a file may end in zeros.
 		line = bytes.TrimRight(line, "\x00\r"+tornMark)

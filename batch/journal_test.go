@@ -167,7 +167,7 @@ func TestABadJournalGetsAClearErrorAndRunsNothing(t *testing.T) {
 		"repeated":     {strings.Join(slices.Insert(slices.Clone(lines), 3, lines[3]), ""), "line 5"},
 		"no beginning": {strings.Join(lines[1:], ""), "line 1"},
 		"twice":        {good + good, "damaged"},
-		"blank line":   {lines[0] + "\n" + lines[1], "line 2"},
+		"blank line":   {lines[0] + "\n" + lines[2], "line 3"},
 		"last line":    {good + "{}\n", "damaged"},
 		"no line ends": {strings.ReplaceAll(good, "\n", "\r"), "line 1"},
 		"changed last": {strings.Replace(strings.TrimSpace(good), `"start","index":4`, `"start","index":5`, 1), "checksum"},
@@ -188,7 +188,7 @@ func TestABadJournalGetsAClearErrorAndRunsNothing(t *testing.T) {
 }
 
 func TestAJournalSavedByAnEditorOpens(t *testing.T) {
-	for _, journal := range []string{strings.ReplaceAll(sample(t), "\n", "\r\n"), "\uFEFF" + sample(t)} {
+	for _, journal := range []string{strings.ReplaceAll(sample(t), "\n", "\r\n"), "\uFEFF" + sample(t), sample(t) + "\n \n"} {
 		b, err := sampleExecutor(t, batch.Options{}, noop).Resume(t.Context(), strings.NewReader(journal))
 		require.NoError(t, err)
 		assert.Len(t, b.Finish(nil), 9)

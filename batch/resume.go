@@ -23,10 +23,10 @@ var (
 // with effects that started and has no result is abandoned, outcome unknown, and the calls
 // that wait for it are skipped. A response that never completed starts nothing.
 //
-// A torn last entry is ignored. It is an error if the journal is otherwise damaged, is
-// over Options.MaxJournalBytes, or comes from another root or a newer format. The host
-// must see to it that only one process resumes a journal at a time, as package
-// filejournal does.
+// A torn last entry is ignored, and a journal with no entry gives a batch with no calls.
+// It is an error if the journal is otherwise damaged, is over Options.MaxJournalBytes, or
+// comes from another root or a newer format. The host must see to it that no whole entry is
+// lost from its end, and that one process has it at a time, as package filejournal does.
 //
 // A cancellation is a result like any other: if ctx ends, the calls that it keeps from
 // running stay canceled. To drop a paused batch for good, give Finish an error.

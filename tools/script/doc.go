@@ -18,8 +18,8 @@
 //
 // A result has ok and text, which no budget cuts. A failed call is a value, and no
 // exception. If the call's Output.Value encodes to a JSON object with the keys paths,
-// partial or note, as that of the built-in Read, Glob and Grep does, the result has
-// those too. Media are not passed on, and note says so.
+// partial, note or exit_code, as those of the built-in tools do, the result has those
+// too, and no others. Media are not passed on, and note says so.
 //
 // The model gets what the script logs and returns, and then an account of the calls that
 // had effects or did not succeed. Past 16 KiB the account only counts the rest.

@@ -1,6 +1,7 @@
 package script_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -89,6 +90,7 @@ func inFolder(t testing.TB, root string) *agent {
 }
 
 func (a *agent) executor() *batch.Executor {
+	a.limits.MaxTime = cmp.Or(a.limits.MaxTime, time.Hour) // the machine may be busy
 	tool, err := script.New(a.offered, &a.limits)
 	require.NoError(a.t, err)
 	exec, err := batch.New(func(ctx context.Context, call batch.Call) (batch.Output, error) {

@@ -77,9 +77,10 @@ func (r *run) call(name, args string) (string, error) {
 
 // details are what a script is shown of an Output.Value.
 type details struct {
-	Paths   []string `json:"paths,omitempty"`
-	Partial bool     `json:"partial,omitempty"`
-	Note    string   `json:"note,omitempty"`
+	Paths    []string `json:"paths,omitempty"`
+	Partial  bool     `json:"partial,omitempty"`
+	Note     string   `json:"note,omitempty"`
+	ExitCode *int     `json:"exit_code,omitempty"`
 }
 
 // wait returns all of a call's result but the text, which is too large to send as JSON.

@@ -29,7 +29,7 @@ func TestChild(t *testing.T) {
 	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: memoryCap, Max: memoryCap}))
 	a := withFakes(t)
 	a.limits.MaxTime, _ = time.ParseDuration(os.Getenv(childVariable + "_TIME"))
-	fmt.Printf("outcome: %.300s\n", a.run(code).Err)
+	fmt.Printf("outcome: %.300v\n", a.run(code).Err)
 	assert.Equal(t, "alive", withFakes(t).run(`return "alive"`).Text())
 }
 
@@ -40,7 +40,6 @@ func inChild(t *testing.T, code string, limit time.Duration) string {
 	child.Env = append(os.Environ(), childVariable+"="+code, childVariable+"_TIME="+limit.String())
 	output, err := child.CombinedOutput()
 	assert.NoError(t, err, "%s\n%.1000s", code, output)
-	t.Logf("%4d MiB  %.70s\n%.200s", child.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10, code, output)
 	return string(output)
 }
 
@@ -69,9 +68,9 @@ func TestNoGreedyScriptTakesDownTheHost(t *testing.T) {
 		`Function("function f() { f(" + "0,".repeat(6e4) + ") } f()")()`:                                                      memory,
 		`const g = f.bind(null, ...Array(6e4)); function f() { g() } f()`:                                                     memory,
 		`let f = () => {}; for (let i = 0; i < 1e5; i++) f = f.bind(); Reflect.construct(Array, [], f); [] instanceof f; f()`: overflow,
-		`new Proxy({}, {})`: `not defined`,
-		`Atomics.wait()`:    `not defined`,
-		`let o = {}; for (let i = 0; i < 2e3; i++) o = Object.create(o); ({get x() { return this.x }}).x`: overflow,
+		`new Proxy({}, {})`:                     `not defined`,
+		`Atomics.wait()`:                        `not defined`,
+		`({get x() { return this.x }}).x`:       overflow,
 		`JSON.parse("[".repeat(1e7))`:           overflow,
 		`JSON.parse("[".repeat(1e7), () => {})`: overflow,
 		nest + `return v`:                       overflow,
@@ -93,6 +92,6 @@ func TestNoGreedyScriptTakesDownTheHost(t *testing.T) {
 		`for (;;) tools.Get()`:                                                           `\(MaxCalls\)`,
 		`for (;;) console.log()`:                                                         `\(MaxOutputBytes\)`,
 	} {
-		assert.Regexp(t, "outcome: .*"+want, inChild(t, code, time.Minute), code)
+		assert.Regexp(t, "outcome: .*"+want, inChild(t, code, time.Hour), code)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/tools"
 	"github.com/toolbatch/toolbatch/tools/script"
 )
 
@@ -42,7 +43,7 @@ func TestWhatAScriptGives(t *testing.T) {
 		`class A { constructor(x) { this.x = x } }; return [Math.max.bind(null, 1)(2), new (A.bind(0, 3))]`:               `[2,{"x":3}]`,
 		`return ["require", "std", "os", "process", "fetch", "setTimeout", "print", "host"].filter(n => n in globalThis)`: "[]",
 		`const depth = n => n && 1 + depth(n - 1); return depth(2000)`:                                                    "2000",
-		`for (let i = 0; i < 300; i++) { const a = {s: "x".repeat(1 << 20)}; a.a = a }; return "collected"`:               "collected",
+		`for (let i = 0; i < 300; i++) { const a = {s: new ArrayBuffer(1e6)}; a.a = a }; return "collected"`:              "collected",
 	} {
 		result := withFakes(t).run(code)
 		assert.NoError(t, result.Err, code)
@@ -109,6 +110,12 @@ func TestAResultSaysThatItHasMedia(t *testing.T) {
 	})
 	assert.JSONEq(t, `{"ok":true,"text":"","partial":true,"note":"[A script cannot pass on image/png. Call the tool directly to see it.]"}`,
 		a.run(`return tools.Get()`).Text())
+}
+
+func TestAResultHasACommandsExitCode(t *testing.T) {
+	a := withFakes(t)
+	a.on("Get", func(context.Context, batch.Call) (batch.Output, error) { return batch.Output{Value: tools.Exit{}}, nil })
+	assert.Equal(t, "0", a.run(`return tools.Get().exit_code`).Text())
 }
 
 func TestMisuseIsRefused(t *testing.T) {

@@ -105,7 +105,7 @@ func TestTheTimeoutIsForEachCall(t *testing.T) {
 
 func TestTheTimeoutEndsAScriptThatComputes(t *testing.T) {
 	a := withFakes(t)
-	a.opts.Timeout, a.limits.MaxTime = 20*ms, time.Hour
+	a.opts.Timeout = 20 * ms
 	assert.ErrorIs(t, a.run(`for (;;);`).Err, batch.ErrTimeout)
 }
 

@@ -60,7 +60,7 @@
   // A call is a promise of its result, and has its fields too, for a script that forgets await.
   const resultOf = new WeakMap();
   const callPrototype = { __proto__: Promise.prototype, toJSON() { return resultOf.get(this); } };
-  for (const key of ["ok", "text", "paths", "partial", "note"]) {
+  for (const key of ["ok", "text", "paths", "partial", "note", "exit_code"]) {
     Object.defineProperty(callPrototype, key, { get() { return resultOf.get(this)[key]; } });
   }
   const call = (name, args = {}) => {

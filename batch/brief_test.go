@@ -66,16 +66,20 @@ func TestABriefLockIsGivenUpForAPromptOrIdleAndTakenAgain(t *testing.T) {
 		inBubble(t, func(t *testing.T, r *rig) {
 			r.then("sed", func(ctx context.Context, _ batch.Call) {
 				assert.NoError(t, pause(ctx, func(ctx context.Context) error {
+					time.Sleep(time.Minute / 2)
 					assert.NoError(t, batch.Idle(ctx, yes))
-					return sleep(ctx, time.Minute)
+					return sleep(ctx, time.Minute/2)
 				}))
 				time.Sleep(20 * ms)
 			})
 			defer r.start(t.Context(), batch.Options{Tools: hostTools()}, batchtest.Call("sed", "make"))()
 			began := time.Now()
-			r.run(batch.Options{}, edit("during", "a"))
-			assert.Zero(t, time.Since(began))
-			time.Sleep(time.Minute + ms)
+			for _, at := range []time.Duration{0, time.Minute/2 + ms} {
+				time.Sleep(at)
+				r.run(batch.Options{}, edit("during", "a"))
+				assert.Equal(t, at, time.Since(began))
+			}
+			time.Sleep(time.Minute / 2)
 			r.run(batch.Options{}, edit("after", "a"))
 			assert.Equal(t, time.Minute+20*ms, time.Since(began))
 		})

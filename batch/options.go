@@ -30,6 +30,7 @@ type Options struct {
 	// Before runs for each call with valid arguments, in source order. It never runs
 	// twice at once in an executor, nor while a prompt of [Ask] is open. The earlier
 	// calls that this one waits for have finished, and [Bound] gives its resolved paths.
+	// A batch that it begins must be given its context, or that batch waits for it.
 	//
 	// An error rejects the call, and [ErrPause] pauses it. Before may change Name and
 	// Args; the call is then declared and resolved again, but Before does not run

@@ -3,6 +3,7 @@ package tools_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime"
@@ -151,4 +152,14 @@ func TestASetRunsItsOwnToolWhoeverDeclaredTheCall(t *testing.T) {
 	exec, err := batch.New(running.set.Dispatch, declaring.set.Options())
 	require.NoError(t, err)
 	assert.Equal(t, running.dir, exec.Run(t.Context(), []batch.Call{callOf("Where")})[0].Text())
+}
+
+func TestAHugeListIsRefusedUndecoded(t *testing.T) {
+	w := newWorkspace(t, nil, nil)
+	require.NoError(t, tools.Add(w.set, sortTool))
+	w = w.agent(func(*batch.Options) {})
+	list := `["a"` + strings.Repeat(`,"a"`, 100_001) + `]`
+	w.fails(callOf("Sort", "paths", json.RawMessage(list)), "more than 100000 items")
+	w.fails(callOf("Sort", "paths", list), "more than 100000 items")
+	w.fails(callOf("Sort", "paths", []string{list}), "longer than 4096 bytes")
 }

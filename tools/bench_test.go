@@ -167,6 +167,6 @@ func BenchmarkTooManyPaths(b *testing.B) {
 	call := callOf("Sort", "paths", slices.Repeat([]string{"a"}, 4_000_000))
 	b.ReportAllocs()
 	for b.Loop() {
-		w.fails(call, "over the limit of 10000")
+		w.fails(call, "more than 100000 items")
 	}
 }

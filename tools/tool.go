@@ -30,7 +30,8 @@ import (
 //
 // A call with a missing, unknown, repeated or ill-typed argument is rejected in
 // preparation: to ignore "append": true would lose a file, and decoders disagree
-// on which of two values wins. What has a certain meaning is accepted:
+// on which of two values wins. So is one whose lists and maps hold over 100,000
+// items together. What has a certain meaning is accepted:
 //
 //   - a name in another letter case;
 //   - null for a missing argument, and "" too unless the argument is a string;

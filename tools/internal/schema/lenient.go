@@ -49,6 +49,10 @@ func (c *checker) otherType(s *jsonschema.Schema, path string) {
 		c.fail("argument %q must be %s, not %s", path, withArticle(s.Type), withArticle(typeAt(raw[0])))
 		return
 	}
+	if tooManyItems(meant) {
+		c.fail("%v", errTooManyItems)
+		return
+	}
 	inner := checker{Cursor: jsonwalk.Cursor{Text: meant}, aliases: c.aliases, problems: c.problems}
 	inner.value(s, path)
 	c.problems = inner.problems

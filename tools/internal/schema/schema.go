@@ -35,6 +35,7 @@ type Schema[T any] struct {
 	root    *jsonschema.Schema
 	aliases aliases
 	encoded json.RawMessage
+	grows   bool // T has a list or a map, which takes many times the memory of its JSON
 }
 
 // aliases holds the other names of each property that has some.
@@ -54,6 +55,9 @@ func For[T any]() (*Schema[T], error) {
 		return nil, err
 	}
 	s := &Schema[T]{root: root, aliases: make(aliases)}
+	for t := range custom {
+		s.grows = s.grows || t.Kind() == reflect.Slice || t.Kind() == reflect.Map || t.Kind() == reflect.Interface
+	}
 	if err := s.aliases.annotate(root, t); err != nil {
 		return nil, err
 	}
@@ -84,9 +88,13 @@ func (s *Schema[T]) JSON() json.RawMessage { return bytes.Clone(s.encoded) }
 // Names match in any letter case, as in encoding/json. An unknown
 // name is an error, and so is one given twice, since decoders disagree on which wins.
 // A string is taken for a value of another type where its meaning is certain.
+// Lists and maps may hold 100,000 items together.
 func (s *Schema[T]) Decode(args json.RawMessage) (T, error) {
 	var value, zero T
 	args = bytes.Trim(args, jsonwalk.Space)
+	if s.grows && tooManyItems(args) {
+		return zero, errTooManyItems
+	}
 	// Unmarshal checks the syntax before all else, which the checker relies on. A second
 	// check would double the cost of a large call, so it is left to those that fail.
 	err := json.Unmarshal(args, &value)

@@ -10,6 +10,7 @@ import (
 
 // Fork returns an executor for a delegate of e's agent, and a context under which
 // the delegate's direct tool calls count as its own. ctx is usually from [Detach].
+// When it ends, so do the delegate's background commands in package tools.
 //
 // The fork has e's options. Its events join e's, and its hooks and prompts take
 // turns with e's. It has its own dispatcher, which must not be nil, its own sink,
@@ -24,6 +25,7 @@ func (e *Executor) Fork(ctx context.Context, dispatch Dispatcher, sink preflight
 	o.Sink = sink
 	fork := e.newExecutor(dispatch, o)
 	fork.grant = &grant{outer: e.grant, permit: permit}
+	fork.seen.Life = ctx
 	return ledger.With(preflight.WithSink(ctx, sink), ledger.Direct(&fork.seen)), fork
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/toolbatch/toolbatch/batch"
+	"github.com/toolbatch/toolbatch/internal/ledger"
 	"github.com/toolbatch/toolbatch/tools/internal/process"
 	"github.com/toolbatch/toolbatch/tools/shell"
 )
@@ -44,7 +45,7 @@ type Exit struct {
 type bash struct {
 	set    *Set
 	runner *process.Runner
-	jobs   process.Jobs[jobOwner]
+	jobs   process.Jobs[ledger.Ledger]
 }
 
 func (s *Set) addBash() error {

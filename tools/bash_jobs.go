@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"regexp"
 	"time"
-	"weak"
 
 	"github.com/toolbatch/toolbatch/batch"
 	"github.com/toolbatch/toolbatch/internal/ledger"
@@ -16,10 +15,8 @@ import (
 
 const defaultJobWait = 30 * time.Second
 
-// A jobOwner is an agent. A job does not keep its agent's memory alive.
-type jobOwner = weak.Pointer[ledger.Ledger]
-
-func ownerOf(files Files) jobOwner { return weak.Make(files.account.Ledger.Outermost()) }
+// ownerOf returns what stands for the agent of a call.
+func ownerOf(files Files) *ledger.Ledger { return files.account.Ledger.Outermost() }
 
 type bashOutputArgs struct {
 	ID      string `json:"bash_id" minLength:"1" alias:"shell_id,task_id,id" jsonschema:"The id that Bash returned."`
@@ -53,7 +50,8 @@ func (b *bash) addJobTools() error {
 	}))
 }
 
-func (b *bash) startJob(owner jobOwner, command process.Command) (batch.Output, error) {
+func (b *bash) startJob(owner *ledger.Ledger, command process.Command) (batch.Output, error) {
+	command.Until = owner.Life // after a delegate, nobody could read or stop its jobs
 	id, err := b.jobs.Start(b.runner, owner, command)
 	if err != nil {
 		return batch.Output{}, err
@@ -61,6 +59,9 @@ func (b *bash) startJob(owner jobOwner, command process.Command) (batch.Output, 
 	text := "Running in the background with id " + id + ". Read its output with BashOutput, and stop it with KillShell."
 	if command.Timeout > 0 {
 		text += fmt.Sprintf(" It is killed after its timeout of %v.", command.Timeout)
+	}
+	if command.Until != nil {
+		text += " It ends when your task does."
 	}
 	return batch.Output{Text: text}, nil
 }

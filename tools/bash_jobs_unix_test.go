@@ -114,3 +114,16 @@ func TestAWaitHoldsNoSlotAndLosesNothingWhenCanceled(t *testing.T) {
 	assert.ErrorIs(t, (<-done).Err, context.Canceled)
 	assert.Equal(t, "up\n[It was killed.]", w.succeeds(callOf("KillShell", "shell_id", id)))
 }
+
+func TestADelegatesJobsEndWithIt(t *testing.T) {
+	w := newShell(t)
+	started, gone := w.lifeline()
+	life, end := context.WithCancel(t.Context())
+	defer end()
+	ctx, delegate := w.exec.Fork(life, w.set.Dispatch, nil, nil)
+	result := delegate.Run(ctx, []batch.Call{bashOf("exec 3>lifeline; sleep 999", "run_in_background", true)})[0]
+	require.Contains(t, result.Text(), "ends when your task does")
+	<-started
+	end()
+	awaitExit(t, gone)
+}

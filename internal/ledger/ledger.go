@@ -8,6 +8,7 @@
 package ledger
 
 import (
+	"context"
 	"strconv"
 	"sync"
 	"time"
@@ -29,6 +30,9 @@ type File struct {
 
 // A Ledger is one reader's record. The zero value is ready, and it is safe for concurrent use.
 type Ledger struct {
+	// Life ends when the reader does, and is nil if that is not known. It is set before the first use.
+	Life context.Context
+
 	outer *Ledger // what this reader knows without having read it; set once
 
 	mu            sync.Mutex         // guards what follows; taken before that of outer

@@ -20,6 +20,8 @@ type Command struct {
 	Timeout time.Duration
 	// Background says that the command would overlap others in a plain loop too.
 	Background bool
+	// Until, unless nil, stops the command when it ends.
+	Until context.Context
 	// ReadOnly promises that the command changes nothing, so git needs no lock.
 	ReadOnly bool
 	// SeparateStderr gives standard error a pipe of its own, which loses the
@@ -84,6 +86,10 @@ func (r *Runner) Start(c Command) (_ *Process, err error) {
 		return nil, fmt.Errorf("the command could not start: %w", err)
 	}
 	p.stopping, p.stop = context.WithCancel(r.closing)
+	if c.Until != nil {
+		forget := context.AfterFunc(c.Until, p.stop)
+		context.AfterFunc(p.stopping, func() { forget() })
+	}
 	clock := r.load.newClock(c)
 	r.active.Go(func() { p.supervise(clock) })
 	return p, nil

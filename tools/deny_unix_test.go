@@ -5,6 +5,7 @@ package tools_test
 import (
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -70,4 +71,26 @@ func TestInstructionsDoNotBringInADeniedFile(t *testing.T) {
 		assert.Contains(t, sink[0], "Be kind.")
 		assert.NotContains(t, sink[0], "secret")
 	}
+}
+
+func TestEditsOfLinkedFilesDoNotEachWalkTheRoots(t *testing.T) {
+	var walks atomic.Int32
+	w := newWorkspace(t, tree{"bystander": ""}, &tools.Options{Deny: func(path string) bool {
+		if filepath.Base(path) == "bystander" {
+			walks.Add(1)
+		}
+		return denyEnvAndKeys(path)
+	}})
+	w.put("f", "old")
+	require.NoError(t, os.Link(w.path("f"), w.path("twin")))
+	w.succeeds(editOf("f", "old", "old "))
+	first := walks.Load()
+	for range 5 {
+		w.succeeds(editOf("f", "old", "old "))
+		w.succeeds(readOf("twin"))
+	}
+	assert.Equal(t, first, walks.Load())
+
+	require.NoError(t, os.Link(w.path("f"), w.path(".env")))
+	w.fails(readOf("twin"), "is denied")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/toolbatch/toolbatch/batch"
 	"github.com/toolbatch/toolbatch/internal/ledger"
 	"github.com/toolbatch/toolbatch/preflight"
+	"github.com/toolbatch/toolbatch/tools/internal/save"
 	"github.com/toolbatch/toolbatch/tools/internal/workspace"
 )
 
@@ -109,9 +110,11 @@ func (s *Set) run(ctx context.Context, j job, paths []workspace.Place, account *
 	defer cancel(nil)
 	defer context.AfterFunc(s.closing, func() { cancel(ErrClosed) })()
 
+	s.recover()
 	files := s.files(paths, len(j.Access.Writes), account)
 	for _, place := range files.writes {
-		s.space.WillWrite(place)
+		done := s.space.WillWrite(place)
+		defer done()
 	}
 	out, err := j.Run(ledger.With(ctx, account), files)
 	if len(paths) == 1 && errors.Is(err, errMissing) {
@@ -121,6 +124,13 @@ func (s *Set) run(ctx context.Context, j job, paths []workspace.Place, account *
 		err = fmt.Errorf("%w: %w", ErrClosed, err)
 	}
 	return out, err
+}
+
+// recover mends the saves that killed processes have left half done, so that no tool meets one.
+func (s *Set) recover() {
+	if !s.opts.ReadOnly {
+		save.Recover(s.space)
+	}
 }
 
 // files describes places, of which the first are written, to a tool.

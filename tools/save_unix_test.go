@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -232,18 +233,11 @@ func TestAKilledSaveOfAHardLinkedFileIsUndoneByTheNextRead(t *testing.T) {
 	rounds, torn := 2**saveScale, 0
 	for round := range rounds {
 		one.put("f", before)
-		child := asChild(t, one.dir)
-		require.NoError(t, child.Start())
-		running, ended := context.WithCancel(t.Context())
-		go func() {
-			_ = child.Wait()
-			ended()
-		}()
-		for first := []byte("f"); first[0] == 'f' && running.Err() == nil; {
+		killWhen(t, asChild(t, one.dir), func() bool {
+			first := []byte("f")
 			_, _ = f.ReadAt(first, 0)
-		}
-		_ = child.Process.Kill()
-		<-running.Done()
+			return first[0] != 'f'
+		})
 		want := one.get("f")
 		if want != after {
 			want = before
@@ -324,4 +318,44 @@ func TestASavedScriptRunsWhileOthersStartCommands(t *testing.T) {
 		w.succeeds(writeOf(name, "#!/bin/sh\n"))
 		run(name)
 	}
+}
+
+func TestAKilledPatchIsWholeOrAbsentForTheNextCall(t *testing.T) {
+	const count = 40
+	before, sections := tree{}, []string{}
+	for i := range count {
+		before[strconv.Itoa(i)] = "old\n"
+		sections = append(sections, fmt.Sprintf("*** Update File: %d\n-old\n+new", i))
+	}
+	if role := childRole(); role != nil {
+		workspaceAt(t, role[0], patching).succeeds(patchOf(sections...))
+		return
+	}
+	rounds, torn := 2**saveScale, 0
+	for range rounds {
+		w := newWorkspace(t, before, nil)
+		killWhen(t, asChild(t, w.dir), func() bool { return w.get("0") == "new\n" })
+		want := count
+		if w.get(strconv.Itoa(count-1)) == "old\n" {
+			want = 0
+			torn++
+		}
+		assert.Len(t, w.do(callOf("Grep", "pattern", "new")).Output.Value.(tools.Details).Paths, want)
+	}
+	t.Logf("%d of %d kills left half a patch", torn, rounds)
+}
+
+// killWhen starts child, and returns once it has ended by itself or been killed at the moment given.
+func killWhen(t *testing.T, child *exec.Cmd, now func() bool) {
+	require.NoError(t, child.Start())
+	running, ended := context.WithCancel(t.Context())
+	go func() {
+		_ = child.Wait()
+		ended()
+	}()
+	for running.Err() == nil && !now() {
+		runtime.Gosched()
+	}
+	_ = child.Process.Kill()
+	<-running.Done()
 }

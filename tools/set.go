@@ -81,6 +81,9 @@ type Set struct {
 // Open returns the tools for the folder root, which must exist. A relative or
 // empty root starts at the working directory. opts may be nil. The caller must
 // close the set.
+//
+// Unless the set is ReadOnly, Open and each call first mend any save that a killed
+// process has left half done in the roots.
 func Open(root string, opts *Options) (*Set, error) {
 	s := new(Set)
 	if opts != nil {
@@ -96,6 +99,7 @@ func Open(root string, opts *Options) (*Set, error) {
 	if err := s.addBuiltIn(); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	s.recover()
 	return s, nil
 }
 

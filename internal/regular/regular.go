@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 )
 
@@ -22,9 +23,13 @@ const NeverWait = syscall.O_NONBLOCK | syscall.O_NOCTTY
 // Open opens name in root with the given flag, and returns the file's state as
 // opened. The name must be resolved: a symbolic link is refused.
 func Open(root *os.Root, name string, flag int) (*os.File, fs.FileInfo, error) {
-	// Merely opening a device or a pipe can have effects, so look first.
-	if err := Check(root.Lstat(name)); err != nil {
-		return nil, nil, err
+	// Merely opening a device or a pipe can have effects, so look first. A look by
+	// the full path takes one system call, where root takes two for each folder.
+	// It is not confined, so only root may give the reason for a refusal.
+	if Check(os.Lstat(filepath.Join(root.Name(), name))) != nil {
+		if err := Check(root.Lstat(name)); err != nil {
+			return nil, nil, err
+		}
 	}
 	return OpenListed(root, name, flag)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -14,8 +13,8 @@ import (
 // to restore, and the new one to tell half a save from a later change.
 //
 // It lies beside the file, so that it lasts as long as the volume. The user's
-// store has a link to it under the file's identity, by which the file's names in
-// other folders find it. If the folder takes no new file, the store holds the
+// store has a link to the file under its identity, by which its names in other
+// folders find the backup. If the folder takes no new file, the store holds the
 // backup itself.
 //
 // On disk it is before, after, the length of before in 8 bytes, and a CRC-32 of
@@ -35,8 +34,9 @@ func (id identity) besideName() string {
 
 func (id identity) storeName() string { return fmt.Sprintf("%x-%x", id.device, id.number) }
 
-func (f *File) besidePath() string {
-	return filepath.Join(f.target.Root.Name(), filepath.Dir(f.target.Name), f.id.besideName())
+// besidePath returns where the backup lies if the file was saved under the name path.
+func (id identity) besidePath(path string) string {
+	return filepath.Join(filepath.Dir(path), id.besideName())
 }
 
 // writeBackup returns once b is on disk, with the paths to remove after the save.
@@ -44,22 +44,18 @@ func (f *File) writeBackup(dir *os.Root, b backup) ([]string, error) {
 	var paths []string
 	err := b.write(dir, f.id.besideName())
 	if err == nil {
-		paths = append(paths, f.besidePath())
+		paths = append(paths, f.id.besidePath(f.target.path()))
 	}
-	store, storeErr := openStore()
+	storeErr := addToStore(func(store *os.Root) error {
+		if err == nil {
+			return store.Symlink(f.target.path(), f.id.storeName())
+		}
+		return b.write(store, f.id.storeName())
+	})
 	if storeErr != nil {
 		return paths, err
 	}
-	defer store.Close()
-	if err == nil {
-		storeErr = store.Symlink(paths[0], f.id.storeName())
-	} else {
-		storeErr = b.write(store, f.id.storeName())
-	}
-	if storeErr != nil {
-		return paths, err
-	}
-	return append(paths, filepath.Join(store.Name(), f.id.storeName())), nil
+	return append(paths, filepath.Join(storePath(), f.id.storeName())), nil
 }
 
 func (b backup) write(dir *os.Root, name string) error {
@@ -112,38 +108,26 @@ func (f *File) backups() []string {
 	}
 	// A plain read is spared this look: the store tells it of any backup.
 	if f.locked || f.HardLinked() {
-		add(f.besidePath())
+		add(f.id.besidePath(f.target.path()))
 	}
 	entry := filepath.Join(storePath(), f.id.storeName())
-	if _, err := os.Lstat(entry); err != nil || checkStore() != nil {
+	if _, err := os.Lstat(entry); err != nil {
 		return paths
 	}
-	if beside, err := os.Readlink(entry); err == nil && (len(paths) == 0 || beside != paths[0]) {
-		add(beside)
+	store, err := openStore()
+	if err != nil {
+		return paths
+	}
+	defer store.Close()
+	if saved, err := store.Readlink(f.id.storeName()); err == nil && (len(paths) == 0 || f.id.besidePath(saved) != paths[0]) {
+		add(f.id.besidePath(saved))
 	}
 	return append(paths, entry)
-}
-
-func openStore() (*os.Root, error) {
-	if err := os.MkdirAll(storePath(), 0o700); err != nil {
-		return nil, err
-	}
-	if err := checkStore(); err != nil {
-		return nil, err
-	}
-	return os.OpenRoot(storePath())
-}
-
-func checkStore() error {
-	info, err := os.Lstat(storePath())
-	if err == nil && (!info.IsDir() || !ours(info)) {
-		return fs.ErrPermission
-	}
-	return err
 }
 
 func removeAll(paths []string) {
 	for _, path := range paths {
 		_ = os.Remove(path)
 	}
+	removeEmptyStore()
 }

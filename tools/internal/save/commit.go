@@ -85,7 +85,7 @@ type step interface {
 // that was not removed. Its error is an [*Error].
 //
 // All drafts are written before the first file changes. A process that is killed
-// in the moment after that leaves each file either old or new.
+// in the moment after that leaves some files old and some new, until [Recover].
 func Commit(changes []Change) ([]fs.FileInfo, error) {
 	steps, order := make([]step, len(changes)), make([]int, len(changes))
 	for i, change := range changes {
@@ -94,6 +94,10 @@ func Commit(changes []Change) ([]fs.FileInfo, error) {
 		if err := steps[i].prepare(); err != nil {
 			return nil, &Error{i, err}
 		}
+	}
+	if len(changes) > 1 {
+		done := declare(changes, steps)
+		defer done()
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(rank(steps[a]), rank(steps[b])) })
 	infos := make([]fs.FileInfo, len(changes))

@@ -18,5 +18,8 @@
 // file's names, finds the backup and puts the old content back, unless somebody
 // has changed the file since.
 //
+// A commit of several files first records what it will do, with their old
+// content. If the process dies, [Recover] leaves them all old or all new.
+//
 // A context ends the wait for a lock. After that a save runs to its end.
 package save

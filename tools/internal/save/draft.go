@@ -78,8 +78,8 @@ func (d *draft) moveToFree(name string) error {
 	return err
 }
 
-// publishOver gives the draft the name of an existing file.
-func (d *draft) publishOver(name string) error {
+// publishOver gives the draft the name of old, which lies in the same folder.
+func (d *draft) publishOver(old *File) error {
 	if d.temporary == "" {
 		temporary := temporaryName()
 		if err := linkUnnamed(d.File, d.dir, temporary); err != nil {
@@ -87,8 +87,21 @@ func (d *draft) publishOver(name string) error {
 		}
 		d.temporary = temporary
 	}
-	if err := d.dir.Rename(d.temporary, name); err != nil {
-		return err
+	// A rename would destroy what another program saved an instant ago. An exchange keeps it for a look.
+	name := filepath.Base(old.target.Name)
+	switch err := exchange(d.dir, name, d.temporary); {
+	case errors.Is(err, fs.ErrNotExist):
+		return errRaced
+	case err != nil:
+		if err := d.dir.Rename(d.temporary, name); err != nil {
+			return err
+		}
+	default:
+		if err := old.checkSetAside(d.dir, d.temporary); err != nil {
+			d.temporary = ""
+			return err
+		}
+		_ = d.dir.Remove(d.temporary)
 	}
 	d.temporary, d.published = "", name
 	return nil

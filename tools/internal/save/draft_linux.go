@@ -43,3 +43,14 @@ func linkUnnamed(f *os.File, dir *os.Root, name string) error {
 	defer folder.Close()
 	return unix.Linkat(unix.AT_FDCWD, descriptors+strconv.Itoa(int(f.Fd())), int(folder.Fd()), filepath.Base(name), unix.AT_SYMLINK_FOLLOW)
 }
+
+// exchange swaps two names in dir in one step. To a watcher, the file at leaving
+// moves away first and the other takes its place second, as with an editor's save.
+func exchange(dir *os.Root, leaving, coming string) error {
+	folder, err := dir.OpenFile(".", unix.O_DIRECTORY|regular.NeverWait, 0)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	return unix.Renameat2(int(folder.Fd()), leaving, int(folder.Fd()), coming, unix.RENAME_EXCHANGE)
+}

@@ -11,3 +11,5 @@ import (
 func openUnnamed(*os.Root, fs.FileMode) *os.File { return nil }
 
 func linkUnnamed(*os.File, *os.Root, string) error { return errors.ErrUnsupported }
+
+func exchange(*os.Root, string, string) error { return errors.ErrUnsupported }

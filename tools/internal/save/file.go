@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/toolbatch/toolbatch/internal/regular"
@@ -21,6 +22,8 @@ type Target struct {
 	Name string
 }
 
+func (t Target) path() string { return filepath.Join(t.Root.Name(), t.Name) }
+
 // A File is an open regular file. It must be closed.
 type File struct {
 	*os.File
@@ -30,6 +33,7 @@ type File struct {
 	target Target
 	id     identity
 	links  uint64
+	read   []byte // the longest start that Head has returned
 	locked bool
 	// exposed is set while the file is open for writing and has a name by which it could be run.
 	exposed bool
@@ -88,12 +92,15 @@ func tryOpenToRead(target Target, patient bool) (*File, error) {
 // HardLinked reports whether the file has other names.
 func (f *File) HardLinked() bool { return f.links > 1 }
 
-// Head returns the first n bytes of the file, or all of a shorter one.
+// Head returns the first n bytes of the file, or all of a shorter one. They must not be changed.
 func (f *File) Head(n int64) ([]byte, error) {
 	data := make([]byte, min(n, f.Info.Size()))
 	read, err := f.ReadAt(data, 0)
 	if errors.Is(err, io.EOF) {
 		err = nil
+	}
+	if read > len(f.read) {
+		f.read = data[:read]
 	}
 	return data[:read], err
 }

@@ -102,13 +102,19 @@ func (f *File) tryLock(mode lockMode) error {
 	}
 	f.locked = true
 	// The last holder may have put a new file in the place of the one that we opened.
-	now, err := f.target.Root.Lstat(f.target.Name)
+	// The look by the full path is quicker, and right if it finds this very file.
+	now, err := os.Lstat(f.target.path())
+	if err != nil || !os.SameFile(f.Info, now) {
+		now, err = f.target.Root.Lstat(f.target.Name)
+	}
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(f.Info, now) {
 		return errBusy
 	}
-	if err == nil {
-		f.Info = now
+	if err != nil {
+		return err
 	}
+	f.Info = now
+	_, f.links, err = identify(f.File, now)
 	return err
 }
 

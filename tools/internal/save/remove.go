@@ -27,6 +27,9 @@ func (r *removal) commit() (fs.FileInfo, error) {
 	if err := r.dir.Rename(filepath.Base(r.Name), aside); err != nil {
 		return nil, err
 	}
+	if err := r.Old.checkSetAside(r.dir, aside); err != nil {
+		return nil, err
+	}
 	r.aside = aside
 	return nil, nil
 }

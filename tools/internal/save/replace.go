@@ -50,11 +50,14 @@ func (r *replacement) commit() (fs.FileInfo, error) {
 		if err := r.Old.checkUnchanged(r.dir); err != nil {
 			return nil, err
 		}
-		// The rename fails on a mount point, for one.
-		if r.draft.publishOver(filepath.Base(r.Name)) == nil {
+		switch err := r.draft.publishOver(r.Old); {
+		case err == nil:
 			r.Old.exposed = false
 			return r.note(r.draft.File)
+		case errors.Is(err, ErrChanged) || errors.Is(err, ErrDamaged):
+			return nil, err
 		}
+		// The rename fails on a mount point, for one.
 	}
 	before, err := r.Old.Content()
 	if err != nil {
@@ -103,14 +106,4 @@ func (r *replacement) close() {
 	if r.dir != nil {
 		r.dir.Close()
 	}
-}
-
-// checkUnchanged is the last look before a change, since the user's editor takes
-// no lock. dir is the file's folder.
-func (f *File) checkUnchanged(dir *os.Root) error {
-	now, err := dir.Lstat(filepath.Base(f.target.Name))
-	if err != nil || !os.SameFile(f.Info, now) || f.Info.Size() != now.Size() || !f.Info.ModTime().Equal(now.ModTime()) {
-		return errRaced
-	}
-	return nil
 }

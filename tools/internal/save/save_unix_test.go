@@ -128,9 +128,7 @@ func TestTheNextUseUndoesAKilledSaveButNoLaterChange(t *testing.T) {
 				d.crash("a/f", c.after, c.now)
 				d.open(use).Close()
 				assert.Equal(t, map[string]string{"a/f": want, "b/twin": want, "b/other": ""}, d.files())
-				entries, err := os.ReadDir(storePath())
-				require.NoError(t, err)
-				assert.Empty(t, entries)
+				assert.NoDirExists(t, storePath())
 			})
 		}
 	}

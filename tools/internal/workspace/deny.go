@@ -1,17 +1,13 @@
 package workspace
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
-	"sync"
-	"time"
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/toolbatch/toolbatch/internal/paths"
 	"github.com/toolbatch/toolbatch/preflight"
 )
 
@@ -95,62 +91,4 @@ func storedName(dir, name string) string {
 		}
 	}
 	return name
-}
-
-// deniedLinks are the denied files that have several names. Finding them takes a
-// walk of all roots, so one walk serves every file that got no new name after it.
-type deniedLinks struct {
-	mu     sync.Mutex // guards what follows, and is held during a walk
-	files  map[inode]bool
-	walked time.Time
-}
-
-const (
-	clockSlack = 50 * time.Millisecond // a file's times come from a coarser clock than ours
-	maxWalkAge = time.Minute           // the host's answers may change, and folders be renamed
-)
-
-// DeniesLinked reports whether path is a hard link to a denied file in one of the
-// roots. It is always false on Windows.
-func (w *Workspace) DeniesLinked(path string) bool {
-	if w.deny == nil {
-		return false
-	}
-	file, changed, linked := linkedInode(path)
-	if !linked {
-		return false
-	}
-	if changed.Nanosecond() == 0 {
-		changed = changed.Add(2 * time.Second) // the volume keeps whole seconds
-	}
-	w.links.mu.Lock()
-	defer w.links.mu.Unlock()
-	if time.Since(w.links.walked) > maxWalkAge || changed.Add(clockSlack).After(w.links.walked) {
-		start := time.Now()
-		w.links.files, w.links.walked = w.findDeniedLinks(), start
-	}
-	return w.links.files[file]
-}
-
-func (w *Workspace) findDeniedLinks() map[inode]bool {
-	files := make(map[inode]bool)
-	for _, r := range w.roots {
-		denied := "" // the denied entry that the walk is in
-		_ = filepath.WalkDir(r.path, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil || path == r.path {
-				return nil //nolint:nilerr // a folder that cannot be listed must not end the walk
-			}
-			if _, inside := paths.BelowOS(denied, path); denied == "" || !inside {
-				if !w.deny(path) {
-					return nil
-				}
-				denied = path
-			}
-			if file, _, linked := linkedInode(path); linked && !entry.IsDir() {
-				files[file] = true
-			}
-			return nil
-		})
-	}
-	return files
 }

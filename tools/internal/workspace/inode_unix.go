@@ -7,20 +7,18 @@ import (
 	"io/fs"
 	"runtime"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
 
 type inode struct{ device, number uint64 }
 
-// linkedInode identifies a regular file that has several names. Giving it a name moves its time of change.
-func linkedInode(path string) (file inode, changed time.Time, linked bool) {
+func statLinked(path string) (file linkedFile, linked bool) {
 	var stat unix.Stat_t
 	if unix.Lstat(path, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG || stat.Nlink < 2 {
-		return inode{}, time.Time{}, false
+		return linkedFile{}, false
 	}
-	return inode{uint64(stat.Dev), stat.Ino}, time.Unix(stat.Ctim.Unix()), true //nolint:unconvert // its type depends on the system
+	return linkedFile{inode{uint64(stat.Dev), stat.Ino}, uint64(stat.Nlink), stat.Ctim.Nano()}, true //nolint:unconvert // the types depend on the system
 }
 
 // FileID returns what all names of a file have in common, or "" if it has only

@@ -15,16 +15,19 @@ type made struct {
 	recent, older map[string]bool
 }
 
-// WillWrite must precede each write of p. What the tools create is never offered
-// as a near miss: calls on different paths may run in any order, so the error for
-// a missing file would depend on whether its neighbour had been written yet.
-func (w *Workspace) WillWrite(p Place) {
+// WillWrite must precede each write of p, and done must follow it.
+//
+// What the tools create is never offered as a near miss: calls on different paths
+// may run in any order, so the error for a missing file would depend on whether
+// its neighbour had been written yet.
+func (w *Workspace) WillWrite(p Place) (done func()) {
 	for path := p.Path; path != filepath.Dir(path); path = filepath.Dir(path) {
 		if _, err := os.Lstat(path); err == nil {
-			return
+			break
 		}
 		w.made.add(path)
 	}
+	return w.excuseWrite(p.Path)
 }
 
 func (m *made) add(path string) {

@@ -6,10 +6,13 @@ import (
 	"encoding/json"
 	"io"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -174,5 +177,32 @@ func TestAWriterOfUnknownSizeGetsTheWholeBatch(t *testing.T) {
 		assert.Equal(t, want, r.resume(batch.Options{}, &old))
 		assert.Equal(t, want, r.resume(batch.Options{}, &fresh))
 		r.InOrder("append", "deploy")
+	})
+}
+
+// A watchedContext counts how often it is asked whether it has ended.
+type watchedContext struct {
+	context.Context
+	asked atomic.Int64
+}
+
+func (c *watchedContext) Err() error {
+	c.asked.Add(1)
+	return c.Context.Err()
+}
+
+func TestCancelingAJournaledBatchTakesLinearWork(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const count = 500
+		inner, cancel := context.WithCancel(t.Context())
+		time.AfterFunc(ms, cancel)
+		ctx := &watchedContext{Context: inner}
+		exec := sampleExecutor(t, batch.Options{}, func(ctx context.Context, _ batch.Call) (batch.Output, error) {
+			<-ctx.Done()
+			return batch.Output{}, nil
+		})
+		results := runJournaled(ctx, exec, io.Discard, slices.Repeat([]batch.Call{task("")}, count)...)
+		require.NoError(t, results[count-1].Err)
+		assert.Less(t, ctx.asked.Load(), int64(30*count))
 	})
 }

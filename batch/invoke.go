@@ -72,9 +72,7 @@ func (x *execution) conclude(f *frame, result Result) {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.journal.Load() != nil && b.ctx.Err() != nil {
-		b.sweepLocked() // or a crash after this result would let a resumed batch run the canceled calls
-	}
+	b.journal.Load().noteCancellationLocked()
 	if x.state == running {
 		x.state, x.result, x.views = returned, result, views
 		b.journal.Load().noteResultLocked(x.record, known)

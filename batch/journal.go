@@ -1,10 +1,9 @@
 package batch
 
 import (
-	"bytes"
 	"fmt"
 	"io"
-	"slices"
+	"io/fs"
 	"sync"
 
 	"github.com/toolbatch/toolbatch/internal/ledger"
@@ -15,9 +14,9 @@ import (
 // it panics.
 //
 // After Resume, w may append to the journal that was read, or start a new one. So the
-// first entry restates the whole batch, unless w has a method Len() int which reports
-// the size of the journal that was read. Give an appending writer that method, or its
-// journal grows by a copy at each resume.
+// first entry restates the whole batch, unless w holds as many bytes as were read. A
+// file tells that through Stat. Give another appending writer a method Len() int, or
+// its journal grows by a copy at each resume.
 //
 // Each entry is one Write, and no two overlap. A call with effects starts only after
 // its entry is written, and after w's method Sync() error has returned, if w has one.
@@ -27,10 +26,7 @@ import (
 // The journal holds the arguments and results of the calls, so keep it private.
 func (b *Batch) Journal(w io.Writer) {
 	j := &journal{batch: b, w: w, writing: make(chan struct{}, 1)}
-	held := -1
-	if sized, ok := w.(interface{ Len() int }); ok {
-		held = sized.Len()
-	}
+	held := sizeOf(w)
 	defer b.flushJournal()
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -43,6 +39,19 @@ func (b *Batch) Journal(w io.Writer) {
 		panic("batch: Journal must be called once, before the first Add or after Resume")
 	}
 	b.journal.Store(j)
+}
+
+// sizeOf returns how much w holds, or -1 if it cannot tell.
+func sizeOf(w io.Writer) int {
+	switch w := w.(type) {
+	case interface{ Len() int }:
+		return w.Len()
+	case interface{ Stat() (fs.FileInfo, error) }:
+		if info, err := w.Stat(); err == nil && info.Mode().IsRegular() {
+			return int(info.Size())
+		}
+	}
+	return -1
 }
 
 // continueLocked makes j go on from h. held is the size of what its writer holds, or -1.
@@ -82,6 +91,7 @@ type journal struct {
 	batch *Batch
 	w     io.Writer
 	known *ledger.Ledger // what the journal that was resumed says of files, or nil
+	swept bool           // the canceled calls have their entries; Batch.mu guards it
 
 	mu       sync.Mutex // guards these three
 	queue    []entry
@@ -132,6 +142,15 @@ func (j *journal) noteResultLocked(r *record, seen []byte) {
 	j.note(entry{Type: entryResult, Index: r.index, Views: r.views, Seen: seen, result: &result, rewritten: r.rewritten})
 }
 
+// noteCancellationLocked comes before a result. If the batch is canceled it finishes the
+// calls that will not start, or a crash after that result would let a resumed batch run them.
+func (j *journal) noteCancellationLocked() {
+	if j != nil && !j.swept && j.batch.ctx.Err() != nil {
+		j.swept = true
+		j.batch.sweepLocked()
+	}
+}
+
 // writeStart returns nil once it is safe for r to have its effects.
 func (j *journal) writeStart(r *record) error {
 	if j == nil || r.changesNothing() {
@@ -146,36 +165,6 @@ func (j *journal) writeStart(r *record) error {
 		return fmt.Errorf("not run: %w", err)
 	}
 	return nil
-}
-
-// journalSeen writes what the reader knows of the files of the calls that are still to
-// run, so that another process can tell whether a Write may replace them.
-func (b *Batch) journalSeen() {
-	j := b.journal.Load()
-	if j == nil || b.seen.Empty() {
-		return
-	}
-	var pending []Call
-	b.mu.Lock()
-	for _, r := range b.calls {
-		if b.phase != ended && (r.state != finished || r.result.Status == StatusPaused) {
-			pending = append(pending, r.call)
-		}
-	}
-	b.mu.Unlock()
-	var names []string
-	for _, call := range pending {
-		f, _ := b.exec.foresee(b.ctx, call) // a call with an error writes nothing
-		names = append(names, f.Writes...)
-	}
-	if j.known != nil {
-		names = slices.DeleteFunc(names, func(name string) bool {
-			return bytes.Equal(j.known.Export([]string{name}), b.seen.Export([]string{name}))
-		})
-	}
-	if seen := b.seen.Export(names); seen != nil {
-		j.note(entry{Type: entrySeen, Seen: seen})
-	}
 }
 
 // closeJournal runs when every call has its result.

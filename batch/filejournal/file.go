@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"sync"
@@ -18,7 +17,6 @@ type file struct {
 	folder *os.Root
 	name   string // in folder
 	handle *os.File
-	size   int64 // when it was locked
 
 	mu     sync.Mutex // guards the rest, and keeps a write from landing after the lock is gone
 	listed bool       // the folder has been synced
@@ -66,22 +64,21 @@ func (f *file) claim(fresh bool) error {
 		return err
 	}
 	// Between the open and the lock, its last holder may have written to it or removed it.
-	info, err := f.stat()
+	info, err := f.checkName()
 	if err != nil {
 		return err
 	}
-	f.size = info.Size()
 	switch {
-	case fresh && f.size > 0:
+	case fresh && info.Size() > 0:
 		return fs.ErrExist
-	case !fresh && f.size == 0:
+	case !fresh && info.Size() == 0:
 		return fmt.Errorf("it is empty: %w", fs.ErrNotExist)
 	}
 	return checkOwner(info)
 }
 
-// stat fails unless the name still leads straight to the open file.
-func (f *file) stat() (fs.FileInfo, error) {
+// checkName fails unless the name still leads straight to the open file.
+func (f *file) checkName() (fs.FileInfo, error) {
 	named, err := f.folder.Lstat(f.name)
 	if err != nil {
 		return nil, err
@@ -93,8 +90,8 @@ func (f *file) stat() (fs.FileInfo, error) {
 	return info, err
 }
 
-// Len tells a resumed batch that the file has its entries already.
-func (f *file) Len() int { return int(min(f.size, math.MaxInt)) }
+// Stat tells a resumed batch that the file has its entries already.
+func (f *file) Stat() (fs.FileInfo, error) { return f.handle.Stat() }
 
 func (f *file) Write(entry []byte) (int, error) {
 	f.mu.Lock()
@@ -133,7 +130,7 @@ func (f *file) close(remove bool) (err error) {
 }
 
 func (f *file) remove() error {
-	if _, err := f.stat(); err != nil {
+	if _, err := f.checkName(); err != nil {
 		return err
 	}
 	return f.folder.Remove(f.name)

@@ -12,6 +12,10 @@ import (
 	"github.com/toolbatch/toolbatch/batch"
 )
 
+// journalLimit is a quarter of the default. Resume may take twice the limit in
+// memory, which at the default is the whole cap.
+const journalLimit = 64 << 20
+
 // floods are the limits on what a host's own tools declare, return and report.
 func floods(root string) []limit {
 	answer := func(flood func(root string) (string, error)) func() string {
@@ -27,9 +31,9 @@ func floods(root string) []limit {
 		{"a million paths in a call", answer(floodPaths), "over the limit of 10000"},
 		{"100 results of 20 MiB", answer(floodResults), "within the budget"},
 		{"1 GiB of progress, unread", answer(floodProgress), "the rest was dropped"},
-		{"a journal of 1 GiB, written", answer(floodJournal), "MaxJournalBytes"},
-		{"a journal past the limit, read", answer(resumeFlood), "MaxJournalBytes"},
-		{"a journal with a line of 4 GiB", answer(resumeLongLine), "MaxJournalBytes"},
+		{"1 GiB for a journal of 64 MiB", answer(floodJournal), "MaxJournalBytes"},
+		{"that journal, padded to 4 GiB", answer(resumeFlood), "MaxJournalBytes"},
+		{"a line of 4 GiB in it", answer(resumeLongLine), "MaxJournalBytes"},
 	}
 }
 
@@ -37,7 +41,7 @@ func floods(root string) []limit {
 func returning(root string, size int) (*batch.Executor, error) {
 	text := strings.Repeat("x", size)
 	return batch.New(func(context.Context, batch.Call) (batch.Output, error) { return batch.Output{Text: text}, nil },
-		&batch.Options{Root: root, Tools: map[string]batch.Tool{"Dump": batch.Reads("path")}})
+		&batch.Options{Root: root, MaxJournalBytes: journalLimit, Tools: map[string]batch.Tool{"Dump": batch.Reads("path")}})
 }
 
 var dump = call("Dump", "path", "a")
@@ -132,7 +136,8 @@ func resumeFlood(root string) (string, error) {
 }
 
 func resumeLongLine(root string) (string, error) {
-	if err := os.WriteFile(journalIn(root), []byte(`{"`), 0o600); err != nil {
+	const withinFirstEntry = 16
+	if err := os.Truncate(journalIn(root), withinFirstEntry); err != nil {
 		return "", err
 	}
 	return resumeFlood(root)

@@ -11,7 +11,7 @@ import (
 // from a response that broke off, go under "raw_args" instead.
 func (c Call) MarshalJSON() ([]byte, error) {
 	if c.Args == nil || json.Valid(c.Args) {
-		return json.Marshal(taggedCall{ID: c.ID, Name: c.Name, Args: c.Args})
+		return json.Marshal(taggedCall(c))
 	}
 	return json.Marshal(storeCall(c))
 }

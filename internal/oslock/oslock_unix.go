@@ -9,7 +9,10 @@ import (
 )
 
 // The modes of a lock.
-const Shared, Exclusive = unix.LOCK_SH, unix.LOCK_EX
+const (
+	Shared    = unix.LOCK_SH
+	Exclusive = unix.LOCK_EX
+)
 
 // ErrHeld is wrapped by the error of Try if a lock is in the way.
 const ErrHeld = unix.EWOULDBLOCK

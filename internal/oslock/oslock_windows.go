@@ -7,7 +7,10 @@ import (
 )
 
 // The modes of a lock.
-const Shared, Exclusive = 0, windows.LOCKFILE_EXCLUSIVE_LOCK
+const (
+	Shared    = 0
+	Exclusive = windows.LOCKFILE_EXCLUSIVE_LOCK
+)
 
 // ErrHeld is wrapped by the error of Try if a lock is in the way.
 const ErrHeld = windows.ERROR_LOCK_VIOLATION

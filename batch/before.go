@@ -40,7 +40,7 @@ func (r *record) before() (rewritten bool, err error) {
 
 type interceptor = func(ctx context.Context, call Call, next Dispatcher) (Output, error)
 
-// Intercept, called from Options.Before, makes the executor run the call through
+// Intercept is for Options.Before. It makes the executor run the call through
 // run, where next is its dispatcher. So a hook can hand the tool a value:
 //
 //	batch.Intercept(ctx, func(ctx context.Context, call batch.Call, next batch.Dispatcher) (batch.Output, error) {

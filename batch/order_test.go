@@ -211,8 +211,8 @@ func TestBackgroundDelegatesStartInSourceOrder(t *testing.T) {
 	})
 }
 
-func TestAFolderIsResolvedAgainAfterAHookAWaitOrAGapInTheStream(t *testing.T) {
-	for _, gap := range []string{"hook", "wait", "stream"} {
+func TestAFolderIsResolvedAgainWheneverTimeHasPassed(t *testing.T) {
+	for _, gap := range []string{"hook", "wait", "stream", "quick barrier"} {
 		inBubble(t, func(t *testing.T, r *rig) {
 			r.mkdir("old")
 			r.mkdir("new")
@@ -233,6 +233,14 @@ func TestAFolderIsResolvedAgainAfterAHookAWaitOrAGapInTheStream(t *testing.T) {
 				r.On("first").Takes(time.Second)
 				time.AfterFunc(ms, reaim)
 				r.run(batch.Options{Sink: new(preflight.Transcript)}, edit("first", "AGENTS.md"), read("waits", "link/a"), last)
+			case "quick barrier":
+				r.then("ln", func(context.Context, batch.Call) { reaim() })
+				tools := batch.DefaultTools()
+				tools["Read"] = func(call batch.Call) (batch.Access, error) {
+					time.Sleep(ms) // the barrier is over before preparation has to wait for it
+					return batch.Reads("file_path")(call)
+				}
+				r.run(batch.Options{Tools: tools}, first, bash("ln"), last)
 			case "stream":
 				b := r.executor(batch.Options{}).Begin(t.Context())
 				b.Add(first)

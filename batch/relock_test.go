@@ -43,7 +43,7 @@ func TestALockThatIsLostBeforeOrAfterAPromptFailsTheCall(t *testing.T) {
 						assert.Error(t, sleep(ctx, time.Second))
 					}
 					if i == 0 {
-						_ = batch.Ask(ctx, yes)
+						_ = batch.Ask(context.WithoutCancel(ctx), yes)
 					}
 				}
 			})

@@ -46,7 +46,7 @@ func BenchmarkCrowd(b *testing.B) {
 		{name: "wait", tool: "todos", dispatch: noop, reader: func(run *batch.Batch, index int) { run.Wait(index) }},
 		{name: "results", tool: "todos", dispatch: firstIsLong, reader: func(run *batch.Batch, index int) {
 			if index == 0 {
-				for range run.Results() { //nolint:revive // only the waiting is measured
+				for range run.Results() {
 				}
 			}
 		}},

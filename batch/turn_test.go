@@ -134,3 +134,22 @@ func TestAWaitInsideAnAbandonedHooksTurnMovesOut(t *testing.T) {
 		time.Sleep(time.Hour)
 	})
 }
+
+func TestAHookThatIsAbandonedAfterItsPromptFreesTheTurn(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		exec := r.executor(batch.Options{Before: func(ctx context.Context, call *batch.Call) error {
+			if call.ID == "deaf" {
+				assert.NoError(t, batch.Ask(ctx, yes))
+				time.Sleep(time.Hour)
+			}
+			return nil
+		}})
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		began := time.Now()
+		exec.Run(ctx, []batch.Call{bash("deaf")})
+		exec.Run(t.Context(), []batch.Call{bash("next")})
+		assert.Equal(t, 6*time.Second, time.Since(began))
+		time.Sleep(time.Hour)
+	})
+}

@@ -127,6 +127,18 @@ func TestInterruptOfAnAgentToolResumesItWithNothingRepeated(t *testing.T) {
 	})
 }
 
+// cancelOnceStarted begins a run, and ends it with CancelImmediate.
+func cancelOnceStarted(t *testing.T, config compose.ToolsNodeConfig, calls []batch.Call, streaming bool, started <-chan struct{}) {
+	runner, err := newRunner(t.Context(), config, calls, streaming)
+	require.NoError(t, err)
+	option, cancel := adk.WithCancel()
+	events := runner.Run(t.Context(), prompt, option, adk.WithCallbacks(einobatch.Handler()))
+	<-started
+	cancel(adk.WithAgentCancelMode(adk.CancelImmediate))
+	_, _, err = finish(events)
+	require.Error(t, err)
+}
+
 // This needs no clock, and cannot be in a bubble: eino closes its streams from finalizers.
 func TestImmediateCancelStartsNothingMore(t *testing.T) {
 	for kind := range kinds {
@@ -143,14 +155,7 @@ func TestImmediateCancelStartsNothingMore(t *testing.T) {
 				<-release
 				return "ok", nil
 			})
-			runner, err := newRunner(t.Context(), schedule(t, config, opts), relaytest.EditEditRead(), streaming)
-			require.NoError(t, err)
-			option, cancel := adk.WithCancel()
-			events := runner.Run(t.Context(), prompt, option, adk.WithCallbacks(einobatch.Handler()))
-			<-started
-			cancel(adk.WithAgentCancelMode(adk.CancelImmediate))
-			_, _, err = finish(events)
-			require.Error(t, err)
+			cancelOnceStarted(t, schedule(t, config, opts), relaytest.EditEditRead(), streaming, started)
 			close(release)
 			<-ended
 			assert.Empty(t, started, kind)
@@ -175,14 +180,7 @@ func TestResultsOfANodeThatWasLeftBehindAreNotSeen(t *testing.T) {
 			}
 		},
 	})
-	runner, err := newRunner(t.Context(), config, relaytest.Calls("Read a"), false)
-	require.NoError(t, err)
-	option, cancel := adk.WithCancel()
-	events := runner.Run(t.Context(), prompt, option, adk.WithCallbacks(einobatch.Handler()))
-	<-started
-	cancel(adk.WithAgentCancelMode(adk.CancelImmediate))
-	_, _, err = finish(events)
-	require.Error(t, err)
+	cancelOnceStarted(t, config, relaytest.Calls("Read a"), false, started)
 	close(release)
 	<-returned
 	assert.False(t, seen)

@@ -39,12 +39,12 @@ type toolFunc[R any] = func(ctx context.Context, arguments string) (R, error)
 
 // A toolKind carries a tool's result, of type R, to the executor and back.
 type toolKind[R any] interface {
-	// output takes what the tool returned for j.
-	output(ctx context.Context, j *job, result R) (batch.Output, error)
-	// answer waits until there is something to give eino for j.
-	answer(r *response, j *job) (R, error)
-	// whole returns a finished call's result.
-	whole(batch.Result) R
+	// Output takes what the tool returned for j.
+	Output(ctx context.Context, j *job, result R) (batch.Output, error)
+	// Answer waits until there is something to give eino for j.
+	Answer(r *response, j *job) (R, error)
+	// Whole returns a finished call's result.
+	Whole(batch.Result) R
 }
 
 // wrap returns an endpoint that has the executor call next. result locates the one field of an output.
@@ -84,13 +84,13 @@ func serve[R any](ctx context.Context, s *scheduler, r *response, key callKey, a
 		return none, err
 	}
 	if j.restored != nil {
-		return kind.whole(*j.restored), nil
+		return kind.Whole(*j.restored), nil
 	}
 	bind(j, addressesOf(ctx, j.position, j.early == nil && !r.repeated[j.id]), arguments, tool, kind)
 	if err := r.submit(); err != nil {
 		return none, err
 	}
-	return kind.answer(r, j)
+	return kind.Answer(r, j)
 }
 
 func bind[R any](j *job, at addresses, arguments string, tool toolFunc[R], kind toolKind[R]) {
@@ -99,23 +99,23 @@ func bind[R any](j *job, at addresses, arguments string, tool toolFunc[R], kind 
 		if err != nil {
 			return batch.Output{}, err
 		}
-		return kind.output(ctx, j, result)
+		return kind.Output(ctx, j, result)
 	}})
 }
 
 // invoked is the kind of tool that returns its whole result.
 type invoked[T any] struct{ format[T] }
 
-func (k invoked[T]) output(_ context.Context, _ *job, result T) (batch.Output, error) {
+func (k invoked[T]) Output(_ context.Context, _ *job, result T) (batch.Output, error) {
 	return k.toOutput(result), nil
 }
 
-func (k invoked[T]) answer(r *response, j *job) (none T, err error) {
+func (k invoked[T]) Answer(r *response, j *job) (none T, err error) {
 	result, err := r.outcome(j)
 	if err != nil {
 		return none, err
 	}
-	return k.whole(result), nil
+	return k.Whole(result), nil
 }
 
-func (k invoked[T]) whole(result batch.Result) T { return k.toResult(k.fit(result)) }
+func (k invoked[T]) Whole(result batch.Result) T { return k.toResult(k.fit(result)) }

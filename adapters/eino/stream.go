@@ -18,8 +18,8 @@ import (
 // job reads it into a buffer, and eino reads from there.
 type streamed[T any] struct{ format[T] }
 
-// output reads source to its end or, as eino does, to its first error.
-func (k streamed[T]) output(ctx context.Context, j *job, source *schema.StreamReader[T]) (batch.Output, error) {
+// Output reads source to its end or, as eino does, to its first error.
+func (k streamed[T]) Output(ctx context.Context, j *job, source *schema.StreamReader[T]) (batch.Output, error) {
 	defer source.Close()
 	var chunks []T
 	var err error
@@ -38,8 +38,8 @@ func (k streamed[T]) output(ctx context.Context, j *job, source *schema.StreamRe
 	return k.toOutput(result), err
 }
 
-// answer waits for the first chunk, since eino takes an interrupt only in place of the stream.
-func (k streamed[T]) answer(r *response, j *job) (*schema.StreamReader[T], error) {
+// Answer waits for the first chunk, since eino takes an interrupt only in place of the stream.
+func (k streamed[T]) Answer(r *response, j *job) (*schema.StreamReader[T], error) {
 	if !r.scheduler.holdStreams {
 		if _, streaming := j.chunks.wait(0, j.ticket.Done()); streaming && !j.isDone() {
 			return k.live(r, j, r.scheduler.liveBytes(len(r.jobs))), nil
@@ -52,7 +52,7 @@ func (k streamed[T]) answer(r *response, j *job) (*schema.StreamReader[T], error
 	if err != nil {
 		return nil, err
 	}
-	return k.whole(result), nil
+	return k.Whole(result), nil
 }
 
 func (k streamed[T]) live(r *response, j *job, room int) *schema.StreamReader[T] {
@@ -66,7 +66,7 @@ func (k streamed[T]) live(r *response, j *job, room int) *schema.StreamReader[T]
 	})
 }
 
-func (k streamed[T]) whole(result batch.Result) *schema.StreamReader[T] {
+func (k streamed[T]) Whole(result batch.Result) *schema.StreamReader[T] {
 	return schema.StreamReaderFromArray([]T{k.toResult(k.fit(result))})
 }
 

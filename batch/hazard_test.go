@@ -206,3 +206,21 @@ func TestCancelingAJournaledBatchTakesLinearWork(t *testing.T) {
 		assert.Less(t, ctx.asked.Load(), int64(30*count))
 	})
 }
+
+func TestALongLineIsReadWholeOrRefusedWithoutASecondCopy(t *testing.T) {
+	const limit = 8 << 20
+	exec := sampleExecutor(t, batch.Options{MaxJournalBytes: limit}, noop)
+	var journal bytes.Buffer
+	want := runJournaled(t.Context(), exec, &journal, bash(strings.Repeat("0123456", 10_000)))
+	b, err := exec.Resume(t.Context(), &journal)
+	require.NoError(t, err)
+	assert.Equal(t, want, b.Finish(nil))
+
+	endless := strings.NewReader(`{"type":"` + strings.Repeat("x", limit))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err = exec.Resume(t.Context(), endless)
+	runtime.ReadMemStats(&after)
+	assert.ErrorContains(t, err, "MaxJournalBytes")
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(limit*3/2))
+}

@@ -45,12 +45,8 @@ func readHistory(journal io.Reader, limit int) (*history, error) {
 		if head, _ := lines.Peek(len(entryPrefix)); !h.begun && !couldBeEntry(head) {
 			return nil, errors.New("it does not begin as a journal does, so it is something else or was not stored byte for byte")
 		}
-		line, err := lines.ReadBytes('\n')
-		h.size += len(line)
-		switch {
-		case h.size > limit:
-			return nil, tooLarge(limit)
-		case err != nil && !errors.Is(err, io.EOF):
+		line, err := h.nextLine(lines, limit)
+		if err != nil && !errors.Is(err, io.EOF) {
 			return nil, err
 		}
 		last := err != nil
@@ -61,6 +57,23 @@ func readHistory(journal io.Reader, limit int) (*history, error) {
 			h.torn = len(line) > 0
 			return h, nil
 		}
+	}
+}
+
+// nextLine is ReadBytes, except that it refuses a line that passes the limit before
+// it joins the pieces, which would take twice that much memory.
+func (h *history) nextLine(lines *bufio.Reader, limit int) ([]byte, error) {
+	var pieces [][]byte
+	for {
+		piece, err := lines.ReadSlice('\n')
+		h.size += len(piece)
+		if h.size > limit {
+			return nil, tooLarge(limit)
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return bytes.Join(append(pieces, piece), nil), err
+		}
+		pieces = append(pieces, bytes.Clone(piece))
 	}
 }
 

@@ -50,7 +50,7 @@ func (g generator) call() string {
 		`tools.Edit({file_path: `+file+`, old_string: `+word()+`, new_string: `+word()+` + `+word()+`, replace_all: true})`,
 		`tools.Edit({file_path: `+file+`, old_string: `+word()+`, new_string: "x" + `+g.earlier()+`.text.length})`,
 		`tools.Write({file_path: "new" + ++made, content: `+word()+`})`,
-		`tools.Read({file_path: made ? "new" + made : "b"})`,
+		`tools.Read({file_path: "new" + made})`,
 	)
 }
 

@@ -94,3 +94,15 @@ func TestEditsOfLinkedFilesDoNotEachWalkTheRoots(t *testing.T) {
 	require.NoError(t, os.Link(w.path("f"), w.path(".env")))
 	w.fails(readOf("twin"), "is denied")
 }
+
+func TestAReadOnlyRootIsNotWrittenThroughAHardLink(t *testing.T) {
+	cache := newWorkspace(t, tree{"f": "old", "open/g": "old"}, nil)
+	w := newWorkspace(t, nil, &tools.Options{ReadOnlyRoots: []string{cache.dir}, Roots: []string{cache.path("open")}})
+	require.NoError(t, os.Link(cache.path("f"), w.path("f")))
+	require.NoError(t, os.Link(cache.path("open/g"), w.path("g")))
+	w.succeeds(readOf("f"))
+	w.fails(editOf("f", "old", "new"), "can only be read")
+	w.fails(writeOf("f", "new"), "can only be read")
+	w.succeeds(editOf("g", "old", "new"))
+	assert.Equal(t, tree{"f": "old", "open/": "", "open/g": "new"}, cache.files())
+}

@@ -84,6 +84,7 @@ func TestAPatchThatFailsChangesNothing(t *testing.T) {
 		`binary file`:                                    "*** Update File: binary\n+x",
 		`outside the working folder`:                     "*** Update File: b\n*** Move to: ../out",
 		`one of its folders is a file`:                   "*** Add File: new/f/below",
+		`"new/f": one of its folders is a file`:          "*** Add File: new",
 		`should be a header`:                             "*** Copy File: b",
 	} {
 		w.fails(patchOf("*** Add File: new/f", "+x", "*** Update File: a", "-1", "+2", "*** Delete File: gone", last), message)

@@ -27,7 +27,9 @@ func TestSearchesFollowNoSymlinkButANamedOneInsideTheRoot(t *testing.T) {
 	}
 	tree.bothFind("", "real/a.txt")
 	tree.bothFind("in", "real/a.txt")
-	assert.Equal(t, []string{"[No files match.]"}, tree.output("Glob", searchArgs{"pattern": "out/*"}))
+	assert.ErrorContains(t, tree.run("Glob", searchArgs{"pattern": "out/*"}).Err, "outside")
+	assert.ErrorContains(t, tree.run("Grep", searchArgs{"pattern": "x", "path": "real", "glob": "loop/*"}).Err, `call again with path "."`)
+	assert.Equal(t, []string{"real/a.txt"}, tree.output("Grep", searchArgs{"pattern": "x", "glob": "!out/*"}))
 	for _, path := range []string{"out", "out.txt"} {
 		assert.ErrorContains(t, tree.run("Grep", searchArgs{"pattern": "x", "path": path}).Err, "outside")
 	}

@@ -42,6 +42,7 @@ type Options struct {
 	Roots []string
 	// ReadOnlyRoots are like Roots, but no file tool writes there. Where roots
 	// nest the innermost decides, so one may lie inside the working folder.
+	// Except on Windows, a hard link to a file there cannot be written either.
 	ReadOnlyRoots []string
 	// Deny reports the paths that no file tool opens, lists or searches, and
 	// that are not read as instructions. It gets absolute paths with symlinks

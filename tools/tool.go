@@ -34,7 +34,7 @@ import (
 // items together. What has a certain meaning is accepted:
 //
 //   - a name in another letter case;
-//   - null for a missing argument, and "" too unless the argument is a string;
+//   - null for a missing argument, and "" too unless it is a possible value;
 //   - 10.0 or 1e1 for an integer;
 //   - a number, a boolean, an array or an object written inside a string;
 //   - one word for an array of strings.

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
+	"syscall"
 
 	"github.com/toolbatch/toolbatch/tools/internal/save"
 	"github.com/toolbatch/toolbatch/tools/internal/textedit"
@@ -85,6 +87,22 @@ func (plan *Plan) work(p Patch) error {
 		}
 		if err != nil {
 			return &save.Error{Index: file.Index, Err: err}
+		}
+	}
+	return plan.checkFolders()
+}
+
+// checkFolders refuses a patch that makes one name both a file and a folder.
+func (plan *Plan) checkFolders() error {
+	exists := make(map[save.Target]bool)
+	for _, file := range plan.Files {
+		exists[file.target] = file.Exists
+	}
+	for _, file := range plan.Files {
+		for dir := filepath.Dir(file.target.Name); file.Exists && dir != "."; dir = filepath.Dir(dir) {
+			if exists[save.Target{Root: file.target.Root, Name: dir}] {
+				return &save.Error{Index: file.Index, Err: syscall.ENOTDIR}
+			}
 		}
 	}
 	return nil

@@ -30,7 +30,7 @@ func (c *checker) lookUp(s *jsonschema.Schema, key string) (name string, alias b
 }
 
 // leftOut reports whether the next value says that an argument is not given. Models
-// that fill in every argument send null, or "" even where no string could be meant.
+// that fill in every argument send null, or "" even where it cannot be the value.
 func (c *checker) leftOut(s *jsonschema.Schema, name string) bool {
 	if c.Peek() == 'n' {
 		return true
@@ -38,7 +38,9 @@ func (c *checker) leftOut(s *jsonschema.Schema, name string) bool {
 	if !bytes.HasPrefix(c.Text[c.At:], []byte(`""`)) {
 		return false
 	}
-	return name == "" || s.Properties[name].Type != "" && s.Properties[name].Type != "string"
+	property := s.Properties[name]
+	return property == nil || property.Type != "" && property.Type != "string" ||
+		property.Enum != nil && !slices.Contains(property.Enum, "") && !slices.Contains(s.Required, name)
 }
 
 // otherType takes a value that is not of the type of s, if its meaning is certain.

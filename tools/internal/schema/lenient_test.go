@@ -19,6 +19,7 @@ type lenient struct {
 	IDs    []string `json:"ids,omitempty" alias:"task_id,shell_id"`
 	Points []point  `json:"points,omitempty"`
 	Text   string   `json:"text,omitempty"`
+	Mode   string   `json:"mode,omitempty" enum:"a,b"`
 	Quiet  bool     `json:"quiet,omitempty" hidden:"true"`
 }
 
@@ -26,12 +27,12 @@ func TestAValueOfAnotherTypeIsTakenWhereItsMeaningIsCertain(t *testing.T) {
 	s, err := schema.For[lenient]()
 	require.NoError(t, err)
 	for args, want := range map[string]lenient{
-		`{"count":" 2","replace_all":"True","text":"3"}`: {Count: 2, All: true, Text: "3"},
-		`{"count":"2.0","replace_all":"false"}`:          {Count: 2},
-		`{"count":"","ids":"","other":"","quiet":true}`:  {Quiet: true},
-		`{"ids":"[\"a\", \"b c\"]"}`:                     {IDs: []string{"a", "b c"}},
-		`{"shell_id":"7"}`:                               {IDs: []string{"7"}},
-		`{"points":"[{\"x\":\"1\"}]","count":3}`:         {Points: []point{{1}}, Count: 3},
+		`{"count":" 2","replace_all":"True","text":"3"}`:          {Count: 2, All: true, Text: "3"},
+		`{"count":"2.0","replace_all":"false"}`:                   {Count: 2},
+		`{"count":"","ids":"","other":"","mode":"","quiet":true}`: {Quiet: true},
+		`{"ids":"[\"a\", \"b c\"]"}`:                              {IDs: []string{"a", "b c"}},
+		`{"shell_id":"7"}`:                                        {IDs: []string{"7"}},
+		`{"points":"[{\"x\":\"1\"}]","count":3}`:                  {Points: []point{{1}}, Count: 3},
 	} {
 		got, err := s.Decode([]byte(args))
 		require.NoError(t, err, args)
@@ -48,7 +49,7 @@ func TestAValueOfAnotherTypeIsTakenWhereItsMeaningIsCertain(t *testing.T) {
 		`{"ids":"a,b"}`:                    "must be an array",
 		`{"task_id":"a","shell_id":"b"}`:   "more than once",
 		`{"points":"[{\"x\":1,\"x\":2}]"}`: "more than once",
-		`{"other":1}`:                      `"points" "text"])`,
+		`{"other":1}`:                      `"text" "mode"])`,
 	} {
 		_, err := s.Decode([]byte(args))
 		assert.ErrorContains(t, err, want, args)

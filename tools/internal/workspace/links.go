@@ -2,7 +2,9 @@ package workspace
 
 import (
 	"io/fs"
+	"iter"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,9 +18,9 @@ type linkedFile struct {
 	changed int64 // in nanoseconds; a new name or a rename moves it, and so does a write
 }
 
-// deniedLinks are the denied files that have several names. Finding them takes a
-// walk of all roots, so one walk serves every file that got no new name after it.
-type deniedLinks struct {
+// A linkIndex holds the files of some kind that have several names. Finding them
+// takes a walk, so one walk serves every file that got no new name after it.
+type linkIndex struct {
 	mu     sync.Mutex // guards what follows, and is held during a walk
 	files  map[inode]bool
 	walked time.Time            // when the walk began
@@ -31,74 +33,110 @@ const (
 	maxWalkAge = time.Minute           // the host's answers may change, and folders be renamed
 )
 
-// DeniesLinked reports whether path is a hard link to a denied file in one of the
-// roots. It is always false on Windows.
-func (w *Workspace) DeniesLinked(path string) bool {
-	if w.deny == nil {
-		return false
-	}
+// has reports whether path is a name of one of the files. walk must yield the paths of them all.
+func (x *linkIndex) has(path string, walk iter.Seq[string]) bool {
 	file, linked := statLinked(path)
 	if !linked {
 		return false
 	}
-	w.links.mu.Lock()
-	defer w.links.mu.Unlock()
-	if !w.links.coversLocked(file) {
-		start := time.Now()
-		w.links.files = w.findDeniedLinks()
-		w.links.walked, w.links.ended, w.links.saved = start, time.Now(), make(map[inode]linkedFile)
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if !x.coversLocked(file) {
+		start, files := time.Now(), make(map[inode]bool)
+		for path := range walk {
+			if found, linked := statLinked(path); linked {
+				files[found.inode] = true
+			}
+		}
+		x.files, x.walked, x.ended, x.saved = files, start, time.Now(), make(map[inode]linkedFile)
 	}
-	return w.links.files[file.inode]
+	return x.files[file.inode]
 }
 
 // coversLocked reports whether the last walk has met all names that file has in the roots.
-func (d *deniedLinks) coversLocked(file linkedFile) bool {
+func (x *linkIndex) coversLocked(file linkedFile) bool {
 	changed := time.Unix(0, file.changed)
 	if changed.Nanosecond() == 0 {
 		changed = changed.Add(2 * time.Second) // the volume keeps whole seconds
 	}
-	return time.Since(d.ended) <= maxWalkAge && (changed.Add(clockSlack).Before(d.walked) || d.saved[file.inode] == file)
+	return time.Since(x.ended) <= maxWalkAge && (changed.Add(clockSlack).Before(x.walked) || x.saved[file.inode] == file)
+}
+
+func (x *linkIndex) noteSaved(file linkedFile) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.saved != nil {
+		x.saved[file.inode] = file
+	}
 }
 
 // excuseWrite keeps a write of path from being taken for a new name, which would
 // cost a walk each time. It follows a check of path, and done follows the write.
 func (w *Workspace) excuseWrite(path string) (done func()) {
-	if w.deny == nil {
+	if w.deny == nil && !w.hasReadOnly() {
 		return func() {}
 	}
 	before, linked := statLinked(path)
 	return func() {
-		after, _ := statLinked(path)
-		if !linked || after.inode != before.inode || after.names != before.names {
-			return
-		}
-		w.links.mu.Lock()
-		defer w.links.mu.Unlock()
-		if w.links.saved != nil {
-			w.links.saved[after.inode] = after
+		if after, _ := statLinked(path); linked && after.inode == before.inode && after.names == before.names {
+			w.deniedLinks.noteSaved(after)
+			w.readOnlyLinks.noteSaved(after)
 		}
 	}
 }
 
-func (w *Workspace) findDeniedLinks() map[inode]bool {
-	files := make(map[inode]bool)
+// DeniesLinked reports whether path is a hard link to a denied file in one of the
+// roots. It is always false on Windows.
+func (w *Workspace) DeniesLinked(path string) bool {
+	return w.deny != nil && w.deniedLinks.has(path, w.deniedPaths)
+}
+
+func (w *Workspace) deniedPaths(yield func(string) bool) {
 	for _, r := range w.roots {
 		denied := "" // the denied entry that the walk is in
-		_ = filepath.WalkDir(r.path, func(path string, _ fs.DirEntry, err error) error {
-			if err != nil || path == r.path {
-				return nil //nolint:nilerr // a folder that cannot be listed must not end the walk
-			}
+		for path := range r.paths {
 			if _, inside := paths.BelowOS(denied, path); denied == "" || !inside {
 				if !w.deny(path) {
-					return nil
+					continue
 				}
 				denied = path
 			}
-			if file, linked := statLinked(path); linked {
-				files[file.inode] = true
+			if !yield(path) {
+				return
 			}
-			return nil
-		})
+		}
 	}
-	return files
+}
+
+// linkedToReadOnly reports whether path is a hard link to a file in a read-only
+// root, as those in node_modules are to pnpm's store. A write would change both.
+func (w *Workspace) linkedToReadOnly(path string) bool {
+	return w.hasReadOnly() && w.readOnlyLinks.has(path, w.readOnlyPaths)
+}
+
+func (w *Workspace) hasReadOnly() bool {
+	return slices.ContainsFunc(w.roots, func(r *root) bool { return r.readOnly })
+}
+
+func (w *Workspace) readOnlyPaths(yield func(string) bool) {
+	for _, r := range w.roots {
+		if !r.readOnly {
+			continue
+		}
+		for path := range r.paths {
+			if _, _, readOnly := w.find(path); readOnly && !yield(path) {
+				return
+			}
+		}
+	}
+}
+
+// paths yields all that lies below the root. A folder that cannot be listed does not end the walk.
+func (r *root) paths(yield func(string) bool) {
+	_ = filepath.WalkDir(r.path, func(path string, _ fs.DirEntry, err error) error {
+		if err == nil && path != r.path && !yield(path) {
+			return fs.SkipAll
+		}
+		return nil
+	})
 }

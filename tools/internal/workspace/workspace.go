@@ -15,10 +15,11 @@ import (
 
 // The reasons why a path cannot be used. They are worded for a model.
 var (
-	ErrOutside   = errors.New("it is outside the working folder")
-	ErrDenied    = errors.New("access to it is denied")
-	errReadOnly  = errors.New("it is in a folder that can only be read")
-	errTemporary = errors.New("that name is kept for files that are being saved")
+	ErrOutside      = errors.New("it is outside the working folder")
+	ErrDenied       = errors.New("access to it is denied")
+	errReadOnly     = errors.New("it is in a folder that can only be read")
+	errReadOnlyLink = errors.New("it is a hard link to a file in a folder that can only be read, and a change would reach both")
+	errTemporary    = errors.New("that name is kept for files that are being saved")
 )
 
 // Options are as in package tools.
@@ -31,8 +32,9 @@ type Options struct {
 type Workspace struct {
 	roots []*root // the working folder first
 	deny  func(path string) bool
-	links deniedLinks
 	made  made
+
+	deniedLinks, readOnlyLinks linkIndex
 }
 
 // A Place is a path that a tool may use.
@@ -148,6 +150,8 @@ func (w *Workspace) locate(name, path string, write bool) (*root, string, error)
 		return nil, "", errTemporary // a backup may hold the bytes of a denied file
 	case write && readOnly:
 		return nil, "", errReadOnly
+	case write && w.linkedToReadOnly(path):
+		return nil, "", errReadOnlyLink
 	}
 	return r, relative, nil
 }

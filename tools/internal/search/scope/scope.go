@@ -74,10 +74,11 @@ func (s Scope) readings(ctx context.Context, pattern string) ([]string, error) {
 	}
 	// The name of the folder itself is no pattern, whatever it holds.
 	if rest, ok := strings.CutPrefix(pattern, strings.TrimSuffix(filepath.ToSlash(s.folder.Path), "/")+"/"); ok && !climbs(rest) {
-		return append(readings, s.throughLinks(ctx, rest)...), nil
+		linked, err := s.throughLinks(ctx, rest)
+		return append(readings, linked...), err
 	}
 	if !rooted && !climbs(pattern) {
-		return s.throughLinks(ctx, pattern), nil
+		return s.throughLinks(ctx, pattern)
 	}
 	resolved, err := s.resolve(ctx, s.origin, pattern)
 	switch {
@@ -86,21 +87,28 @@ func (s Scope) readings(ctx context.Context, pattern string) ([]string, error) {
 	case climbs(pattern) || s.onlyAbsolute(ctx, pattern):
 		return nil, err
 	}
-	return s.throughLinks(ctx, strings.TrimLeft(pattern, "/")), nil
+	return s.throughLinks(ctx, strings.TrimLeft(pattern, "/"))
 }
 
 func climbs(pattern string) bool { return slices.Contains(strings.Split(pattern, "/"), "..") }
 
 // throughLinks returns a relative pattern, and also where it leads if its first
 // folders are symlinks, which a search does not follow. Packages in node_modules often are.
-func (s Scope) throughLinks(ctx context.Context, pattern string) []string {
-	if base, _ := doublestar.SplitPattern(pattern); base != "." {
-		if resolved, err := s.resolve(ctx, s.folder.Path, pattern); err == nil && resolved != pattern {
-			return []string{pattern, resolved}
-		}
+// A link that leaves the searched folder is an error, since "no match" would be untrue.
+func (s Scope) throughLinks(ctx context.Context, pattern string) ([]string, error) {
+	if base, _ := doublestar.SplitPattern(pattern); base == "." {
+		return []string{pattern}, nil
 	}
-	return []string{pattern}
+	switch resolved, err := s.resolve(ctx, s.folder.Path, pattern); {
+	case errors.Is(err, errLeadsOut) || errors.Is(err, workspace.ErrOutside):
+		return []string{pattern}, err
+	case err == nil && resolved != pattern:
+		return []string{pattern, resolved}, nil
+	}
+	return []string{pattern}, nil
 }
+
+var errLeadsOut = errors.New("it leads out of path")
 
 // resolve follows the folders before the first wildcard from dir, and returns the
 // pattern as it is from the searched folder.
@@ -118,7 +126,7 @@ func (s Scope) resolve(ctx context.Context, dir, pattern string) (string, error)
 	}
 	inside, ok := paths.BelowOS(s.folder.Path, place.Path)
 	if !ok {
-		return "", fmt.Errorf("it leads out of path; call again with path %q and the pattern %q", filepath.ToSlash(s.space.Shown(place)), rest)
+		return "", fmt.Errorf("%w; call again with path %q and the pattern %q", errLeadsOut, filepath.ToSlash(s.space.Shown(place)), rest)
 	}
 	return glob.Escape(filepath.ToSlash(inside)) + "/" + rest, nil
 }

@@ -21,7 +21,8 @@ var (
 const NeverWait = syscall.O_NONBLOCK | syscall.O_NOCTTY
 
 // Open opens name in root with the given flag, and returns the file's state as
-// opened. The name must be resolved: a symbolic link is refused.
+// opened. The name must be resolved: a symbolic link is refused. If another folder
+// has taken the root's path, the file may be that folder's.
 func Open(root *os.Root, name string, flag int) (*os.File, fs.FileInfo, error) {
 	// Merely opening a device or a pipe can have effects, so look first. A look by
 	// the full path takes one system call, where root takes two for each folder.
@@ -30,6 +31,9 @@ func Open(root *os.Root, name string, flag int) (*os.File, fs.FileInfo, error) {
 		if err := Check(root.Lstat(name)); err != nil {
 			return nil, nil, err
 		}
+	}
+	if file := openByPath(root, name, flag|NeverWait); file != nil {
+		return checked(file)
 	}
 	return OpenListed(root, name, flag)
 }
@@ -41,6 +45,11 @@ func OpenListed(root *os.Root, name string, flag int) (*os.File, fs.FileInfo, er
 	if err != nil {
 		return nil, nil, err
 	}
+	return checked(file)
+}
+
+// checked closes file unless it is regular.
+func checked(file *os.File) (*os.File, fs.FileInfo, error) {
 	info, err := file.Stat()
 	if err := Check(info, err); err != nil {
 		_ = file.Close()

@@ -38,3 +38,17 @@ func TestOnlyARegularFileIsOpened(t *testing.T) {
 	_, _, err = regular.OpenListed(root, "pipe", os.O_RDONLY)
 	assert.ErrorIs(t, err, regular.ErrSpecial)
 }
+
+func TestNothingOutsideTheRootIsOpened(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "secret"), nil, 0o600))
+	require.NoError(t, os.Mkdir(filepath.Join(dir, "root"), 0o700))
+	root, err := os.OpenRoot(filepath.Join(dir, "root"))
+	require.NoError(t, err)
+	defer root.Close()
+	require.NoError(t, root.Symlink("..", "up"))
+	for _, name := range []string{"../secret", "up/secret"} {
+		_, _, err := regular.Open(root, name, os.O_RDONLY)
+		assert.ErrorContains(t, err, "escapes", name)
+	}
+}

@@ -56,7 +56,7 @@ func recoverLinked(store *os.Root, name string, folders Folders) {
 	if err != nil {
 		return
 	}
-	if target, ok := folders.Writable(path); ok {
+	if target, ok := folders.Writable(path); ok && unheld(target) {
 		if f, err := tryOpenToRead(target, true); err == nil {
 			f.Close()
 		}
@@ -64,6 +64,17 @@ func recoverLinked(store *os.Root, name string, folders Folders) {
 	if _, err := os.Lstat(filepath.Dir(path)); errors.Is(err, fs.ErrNotExist) {
 		removeIfOld(store, name) // the backup went with its folder
 	}
+}
+
+// unheld reports whether no save holds a file. On a volume without locks that cannot be known.
+func unheld(target Target) bool {
+	f, err := open(target, os.O_RDONLY)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	f.locked = lock(f.File, shared) == nil
+	return f.locked
 }
 
 func removeIfOld(store *os.Root, name string) {

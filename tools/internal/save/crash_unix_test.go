@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
 	"time"
 
@@ -109,10 +108,21 @@ func TestASaveNoticesAChangeThatKeepsSizeAndTime(t *testing.T) {
 	}
 }
 
-func TestAChangeAfterTheLastLookIsKept(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("names cannot be exchanged here")
+func TestGivingANameBackKeepsTheLatestSave(t *testing.T) {
+	d := newFolder(t, map[string]string{"f": "first", "g": "second"})
+	mine, err := newDraft(d.root, 0o600, []byte("mine"), true)
+	require.NoError(t, err)
+	if err := exchange(d.root, "f", mine.temporary); err != nil {
+		mine.close()
+		t.Skip(err)
 	}
+	require.NoError(t, d.root.Rename("g", "f"))
+	require.NoError(t, mine.giveBack("f"))
+	mine.close()
+	assert.Equal(t, map[string]string{"f": "second"}, d.files())
+}
+
+func TestAChangeAfterTheLastLookIsKept(t *testing.T) {
 	for name, meddle := range map[string]func(folder){
 		"written": func(d folder) { d.put("f", "theirs") },
 		"removed": func(d folder) { require.NoError(t, d.root.Remove("f")) },

@@ -96,15 +96,39 @@ func (d *draft) publishOver(old *File) error {
 		if err := d.dir.Rename(d.temporary, name); err != nil {
 			return err
 		}
-	default:
-		if err := old.checkSetAside(d.dir, d.temporary); err != nil {
-			d.temporary = ""
-			return err
+	case old.changedAside(d.dir, d.temporary):
+		if d.giveBack(name) != nil {
+			d.temporary = "" // it holds the other program's file
+			return damaged(errRaced)
 		}
+		return errRaced
+	default:
 		_ = d.dir.Remove(d.temporary)
 	}
 	d.temporary, d.published = "", name
 	return nil
+}
+
+// giveBack undoes an exchange with name. If what comes back is not what was put
+// there, it is a still later save of another program's, and goes back in turn.
+func (d *draft) giveBack(name string) error {
+	placed, err := d.Stat()
+	for err == nil {
+		var going, back fs.FileInfo
+		if going, err = d.dir.Lstat(d.temporary); err != nil {
+			break
+		}
+		if err := exchange(d.dir, name, d.temporary); errors.Is(err, fs.ErrNotExist) {
+			return nil // the later change was a removal
+		} else if err != nil {
+			return err
+		}
+		if back, err = d.dir.Lstat(d.temporary); err == nil && os.SameFile(back, placed) {
+			break
+		}
+		placed = going
+	}
+	return err
 }
 
 // close removes the draft unless it was published. The draft may be nil.

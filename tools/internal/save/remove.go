@@ -27,11 +27,15 @@ func (r *removal) commit() (fs.FileInfo, error) {
 	if err := r.dir.Rename(filepath.Base(r.Name), aside); err != nil {
 		return nil, err
 	}
-	if err := r.Old.checkSetAside(r.dir, aside); err != nil {
-		return nil, err
-	}
 	r.aside = aside
-	return nil, nil
+	if !r.Old.changedAside(r.dir, aside) {
+		return nil, nil
+	}
+	// A file that has taken the name since is newer still.
+	if _, err := r.dir.Lstat(filepath.Base(r.Name)); err != nil && r.undo() != nil {
+		return nil, damaged(errRaced)
+	}
+	return nil, errRaced
 }
 
 func (r *removal) undo() error {

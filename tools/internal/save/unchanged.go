@@ -19,16 +19,11 @@ func (f *File) checkUnchanged(dir *os.Root) error {
 	return nil
 }
 
-// checkSetAside looks at what a rename has just moved from the file's name to
-// aside. If that holds a change made after the last look, it gets its name back.
-func (f *File) checkSetAside(dir *os.Root, aside string) error {
-	if now, err := dir.Lstat(aside); err != nil || f.looksLike(now) {
-		return nil //nolint:nilerr // there is nothing to put back
-	}
-	if err := dir.Rename(aside, filepath.Base(f.target.Name)); err != nil {
-		return damaged(err)
-	}
-	return errRaced
+// changedAside reports whether what a rename has just moved from the file's name
+// to aside holds a change that came after the last look.
+func (f *File) changedAside(dir *os.Root, aside string) bool {
+	now, err := dir.Lstat(aside)
+	return err == nil && !f.looksLike(now)
 }
 
 func (f *File) looksLike(now fs.FileInfo) bool {

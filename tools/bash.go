@@ -29,11 +29,16 @@ type bashArgs struct {
 }
 
 // An Exit is the Output.Value of a Bash call whose command ran in the
-// foreground, and of a BashOutput call once the command has ended.
+// foreground, and of a BashOutput call once the command has ended. While it runs,
+// that of BashOutput is a [Details].
 type Exit struct {
 	// Code is the exit status. As in a shell, death by signal n gives 128+n.
 	Code     int  `json:"exit_code"`
 	TimedOut bool `json:"timed_out"`
+	// Partial means that the output was cut, or lost text that was overwritten.
+	Partial bool `json:"partial,omitempty"`
+	// Note holds the lines in square brackets that end the text, if there are any.
+	Note string `json:"note,omitempty"`
 	// Stdout and Stderr are set only if the call has "separate_stderr": true,
 	// which the schema does not advertise since it loses the order of the two.
 	// Output.Text then starts with the one and the other.
@@ -140,6 +145,7 @@ func resultOf(ctx context.Context, p *process.Process, command process.Command) 
 		exit.Stdout, exit.Stderr = text, p.Stderr.Take(true)
 		text += exit.Stderr
 	}
+	var note string
 	switch {
 	case errors.Is(err, process.ErrStopped):
 		exit.TimedOut = errors.Is(context.Cause(ctx), context.DeadlineExceeded) || errors.Is(context.Cause(ctx), batch.ErrTimeout)
@@ -148,13 +154,24 @@ func resultOf(ctx context.Context, p *process.Process, command process.Command) 
 		err = fmt.Errorf("the command timed out after %v and was killed; timeout is in milliseconds, "+
 			"and run_in_background is for commands that do not end (%w)", command.Timeout, context.DeadlineExceeded)
 	case printing:
-		text = process.WithNote(text, "[A background process is still running. What it prints from now on is not shown; run_in_background would keep it.]")
+		note = "[A background process is still running. What it prints from now on is not shown; run_in_background would keep it.]"
 	case err == nil && process.OnlyChangesFolder(command.Line):
-		text = process.WithNote(text, "[The next command starts in the working folder again. To run it elsewhere, give it workdir.]")
+		note = "[The next command starts in the working folder again. To run it elsewhere, give it workdir.]"
 	case err == nil && text == "":
-		text = "[No output. Exit status 0.]"
+		note = "[No output. Exit status 0.]"
 	}
+	text, details := annotate(text, note)
+	exit.Partial, exit.Note = details.Partial, details.Note
 	return batch.Output{Text: text, Value: exit}, err
+}
+
+// annotate adds a note, which may be empty, to a command's output, and describes the result.
+func annotate(output, note string) (string, Details) {
+	partial, own := process.Omissions(output)
+	if note != "" {
+		output = process.WithNote(output, note)
+	}
+	return output, Details{Partial: partial, Note: strings.TrimSpace(own + "\n" + note)}
 }
 
 func exitOf(p *process.Process) Exit {

@@ -126,12 +126,11 @@ func (args bashOutputArgs) wait() time.Duration {
 // status takes a job's new output. A job that failed is no failure of this call.
 func status(p *process.Process, filter *regexp.Regexp) batch.Output {
 	// The state is read first, so that "ended" is never said of half the output.
-	var out batch.Output
-	state, printing := "Still running.", p.Printing()
+	var exit Exit
+	state, printing, ended := "Still running.", p.Printing(), false
 	select {
 	case <-p.Done():
-		exit := exitOf(p)
-		out.Value, printing = exit, p.Printing()
+		exit, printing, ended = exitOf(p), p.Printing(), true
 		switch {
 		case exit.TimedOut:
 			state = "It timed out and was killed."
@@ -154,6 +153,10 @@ func status(p *process.Process, filter *regexp.Regexp) batch.Output {
 	case text == "":
 		state = "No new output. " + state
 	}
-	out.Text = process.WithNote(text, "["+state+"]")
-	return out
+	text, details := annotate(text, "["+state+"]")
+	if !ended {
+		return batch.Output{Text: text, Value: details}
+	}
+	exit.Partial, exit.Note = details.Partial, details.Note
+	return batch.Output{Text: text, Value: exit}
 }

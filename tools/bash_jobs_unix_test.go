@@ -29,6 +29,7 @@ func TestAJobGivesEachPartOfItsOutputOnce(t *testing.T) {
 	assert.Equal(t, "ready\n[Still running.]", w.succeeds(outputOf(id, "block", true, "filter", "^ready$")))
 	assert.Equal(t, "[No new output. Still running.]", w.succeeds(outputOf(id)))
 	assert.Equal(t, "[No new output. Still running.]", w.succeeds(outputOf(id, "timeout", 1)))
+	assert.Equal(t, tools.Details{Note: "[No new output. Still running.]"}, w.do(outputOf(id)).Output.Value)
 	w.fails(outputOf(id, "filter", "("), "filter")
 
 	// The wait comes after the Write, and the Read after the wait.
@@ -36,7 +37,7 @@ func TestAJobGivesEachPartOfItsOutputOnce(t *testing.T) {
 	id = w.background("until [ -e go ]; do sleep 0.01; done; echo made >g; echo last; exit 3")
 	results := w.exec.Run(t.Context(), []batch.Call{writeOf("go", ""), callOf("BashOutput", "task_id", id, "block", true), readOf("g")})
 	assert.Equal(t, "last\n[Exit status 3.]", results[1].Text())
-	assert.Equal(t, tools.Exit{Code: 3}, results[1].Output.Value)
+	assert.Equal(t, tools.Exit{Code: 3, Note: "[Exit status 3.]"}, results[1].Output.Value)
 	assert.Contains(t, results[2].Text(), "made")
 }
 

@@ -197,3 +197,12 @@ func TestOutputIsShownWhileTheCommandRuns(t *testing.T) {
 	assert.Equal(t, "one\ntwo\n", text)
 	assert.Equal(t, text, live.String())
 }
+
+func TestAnExitSaysWhatInTheTextIsNotOutput(t *testing.T) {
+	w := newShell(t)
+	assert.Equal(t, tools.Exit{}, w.do(bashOf("echo [mine]")).Output.Value)
+	assert.Equal(t, tools.Exit{Note: "[No output. Exit status 0.]"}, w.do(bashOf("true")).Output.Value)
+	assert.Equal(t, tools.Exit{Partial: true}, w.do(bashOf("seq 20000")).Output.Value)
+	out := w.do(bashOf(`printf '1%%\r2%%\n'`)).Output
+	assert.Equal(t, tools.Exit{Partial: true, Note: strings.TrimPrefix(out.Text, "2%\n")}, out.Value)
+}

@@ -79,7 +79,8 @@ func (files Files) Locate(name string) (*os.Root, string) {
 	return files.Root, name
 }
 
-// Details are the Output.Value of Read, Glob and Grep, for a program that uses the result.
+// Details are the Output.Value of Read, Glob and Grep, and of BashOutput while the
+// command runs, for a program that uses the result.
 type Details struct {
 	// Paths are the files that Glob or Grep lists, named as in the text.
 	Paths []string `json:"paths"`

@@ -74,3 +74,12 @@ func isNote(line string) bool {
 func matches(line string, pattern *regexp.Regexp) bool {
 	return pattern.MatchString(strings.TrimRight(line, "\r\n"))
 }
+
+// Omissions reports whether a capture's output was cut or lost overwritten text,
+// and returns the note that ends it, if there is one.
+func Omissions(output string) (partial bool, note string) {
+	if strings.HasSuffix(output, overwrittenNote) {
+		return true, overwrittenNote
+	}
+	return strings.Contains(output, cutNote+"\n"), ""
+}

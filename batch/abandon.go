@@ -8,6 +8,13 @@ func (r *record) abandon() {
 	b := r.batch
 	b.mu.Lock()
 	x := r.run
+	// A call of its inline batch may be abandoned at this very moment. That frees the
+	// tool to return, and only the tool can tell the model what its other calls have done.
+	if x != nil && r.state == running && x.inlines.Swap(false) {
+		r.grace.Reset(b.exec.opts.Grace / 10)
+		b.mu.Unlock()
+		return
+	}
 	b.mu.Unlock()
 	if x != nil { // first, so that the slot is free when the result is seen
 		x.slot.retire()

@@ -31,6 +31,7 @@ type execution struct {
 	toldYes       atomic.Bool // one of its prompts has said yes
 	refused       atomic.Bool // one of its calls of Ask has returned an error
 	nestedEffects atomic.Bool // a call nested in this one has started, and is no read
+	inlines       atomic.Bool // it has begun an inline batch, and its Grace has not been extended for that
 }
 
 func (r *record) newExecutionLocked() *execution {

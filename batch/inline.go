@@ -8,7 +8,13 @@ package batch
 // calls that it adds afterwards. [Stop] and [Started] in one of its calls count for
 // the tool's call too. If it was resumed, it goes on at the first Add or Wait, and
 // takes more calls.
+//
+// A canceled tool that has begun such a batch is abandoned a tenth of Options.Grace later
+// than its calls are, so that it can still return and say what they did.
 func (b *Batch) Inline() {
+	if b.caller != nil {
+		b.caller.inlines.Store(true)
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.inline, b.eager, b.budget.total = true, true, -1

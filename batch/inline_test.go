@@ -45,6 +45,24 @@ func TestADelegateOfAnInlineBatchHoldsUpItsCallersBatch(t *testing.T) {
 	})
 }
 
+func TestAToolWithAnInlineBatchOutlastsItsCallsButNotForLong(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		r.then("outer", func(ctx context.Context, _ batch.Call) {
+			b := batch.ExecutorOf(ctx).Begin(ctx)
+			b.Inline()
+			b.Finish(nil)
+			cancel()
+			<-t.Context().Done()
+		})
+		began := time.Now()
+		results := r.executor(batch.Options{Grace: time.Second}).Run(ctx, []batch.Call{bash("outer")})
+		assert.Equal(t, []string{"abandoned"}, statuses(results))
+		assert.Equal(t, 1100*ms, time.Since(began))
+	})
+}
+
 func TestAResumedInlineBatchTakesMoreCalls(t *testing.T) {
 	inBubble(t, func(t *testing.T, r *rig) {
 		var journal bytes.Buffer

@@ -109,6 +109,24 @@ func TestTheTimeoutEndsAScriptThatComputes(t *testing.T) {
 	assert.ErrorIs(t, a.run(`for (;;);`).Err, batch.ErrTimeout)
 }
 
+func TestACanceledScriptTellsItsEffectsThoughACallIsAbandoned(t *testing.T) {
+	for range 20 { // timers that end together fire in any order
+		inBubble(t, func(t *testing.T, a *agent) {
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			a.on("Bash", func(context.Context, batch.Call) (batch.Output, error) {
+				cancel()
+				<-t.Context().Done()
+				return batch.Output{}, nil
+			})
+			began := time.Now()
+			result := a.executor().Run(ctx, []batch.Call{scriptCall(`tools.Edit({file_path: "a"}); tools.Bash().ok`)})[0]
+			require.Regexp(t, `#1 Edit a: succeeded\n#2 Bash {}: abandoned`, result.Text())
+			assert.Equal(t, 5*time.Second, time.Since(began))
+		})
+	}
+}
+
 func TestNothingFollowsAnAbandonedCall(t *testing.T) {
 	inBubble(t, func(t *testing.T, a *agent) {
 		a.opts.Timeout, a.opts.Grace = 100*ms, 100*ms

@@ -14,7 +14,8 @@ func (b *Batch) lookLocked(l look) {
 	}
 	l.call.looked = true
 	b.journal.Load().note(entry{Type: entryLook, Index: l.call.index, From: l.from})
-	if b.phase == ended || b.finished.next >= l.from {
+	// A paused call has a result, but is still to run, on what the journal says was seen.
+	if b.phase == ended || b.finished.next >= l.from && b.marks&markPaused == 0 {
 		l.call.commitViews()
 		return
 	}

@@ -126,3 +126,43 @@ func TestAWriteGoesAheadAfterAPauseUnlessTheFileChanged(t *testing.T) {
 	assert.Contains(t, a.resume(journal)[0].Text(), "true\nfalse\ntrue\n")
 	assert.Equal(t, map[string]string{"a": "new", "b": "the user's", "c": "new"}, a.files())
 }
+
+func TestALookAfterAPausedWriteDoesNotAllowIt(t *testing.T) {
+	for _, policy := range []batch.Policy{batch.Segments, batch.Paths} {
+		a := withFiles(t, map[string]string{"a": "old"})
+		paused := make(chan struct{})
+		a.offered = append(a.offered, batch.Definition{Name: "Get"})
+		a.opts.Policy, a.opts.Tools["Get"] = policy, batch.Apart(batch.KindRead)
+		a.on("Get", func(context.Context, batch.Call) (batch.Output, error) {
+			<-paused
+			return batch.Output{}, nil
+		})
+		a.opts.OnEvent = func(e batch.Event) {
+			if e.Type == batch.EventFinished && e.Call.Name == "Write" {
+				close(paused)
+			}
+		}
+		a.answer("Write", batch.ErrPause)
+		journal := a.pause(scriptCall(`const read = tools.Read({file_path: "a"}), write = tools.Write({file_path: "a", content: "new"});
+			tools.Get().ok; return [read.ok, write.ok]`))
+
+		a.opts.Before, a.opts.OnEvent = nil, nil
+		assert.Contains(t, a.resume(journal)[0].Text(), "[true,false]")
+		assert.Equal(t, map[string]string{"a": "old"}, a.files())
+	}
+}
+
+func TestAWriteOfWhatTheModelHasSeenGoesAheadAfterAPause(t *testing.T) {
+	a := withFiles(t, map[string]string{"a": "old"})
+	a.answer("Write", batch.ErrPause)
+	exec, journal := a.executor(), new(bytes.Buffer)
+	exec.Run(t.Context(), []batch.Call{call("Read", `{"file_path":"a"}`)})
+	b := exec.Begin(t.Context())
+	b.Journal(journal)
+	b.Add(scriptCall(`tools.Write({file_path: "a", content: "new"})`))
+	require.Equal(t, batch.StatusPaused, b.Finish(nil)[0].Status)
+
+	a = inFolder(t, a.opts.Root)
+	a.resume(journal)
+	assert.Equal(t, map[string]string{"a": "new"}, a.files())
+}

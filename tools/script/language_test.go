@@ -63,8 +63,10 @@ func TestAnErrorGivesItsLine(t *testing.T) {
 		"const a = {}; a.a = a\ntools.Get(a)":            "circular reference\n  at line 2:",
 		"[1].forEach(async () => {\nawait 0; nothing })": "ReferenceError: 'nothing' is not defined\n  at line 2:",
 		"function f() {\nf() }\nf()":                     "stack overflow\n  at line ",
-		"throw 'text'":                                   "text",
-		"throw null":                                     "null",
+		"throw 'text'":                                   "text\n  at line 1: throw 'text'",
+		"throw null":                                     "null\n  at line 1:",
+		"if (0) throw new Error()\nthrow {code: 1}":      "{\"code\":1}\n  at line 2:",
+		"if (0) throw 1\n\nawait Promise.reject(2)":      "2\n  at line 1 or 3",
 		"throw {get a() { throw 1 }}":                    "a value that cannot be shown",
 		"await new Promise(() => {})":                    "a promise that nothing will settle",
 		"await import('os')":                             "could not load module",
@@ -93,6 +95,29 @@ func TestEachLimitEndsTheScriptAndIsNamed(t *testing.T) {
 		result := a.run("for (;;) try {\n" + c.code + "\n} catch {}")
 		assert.Equal(t, batch.StatusFailed, result.Status, c.code)
 		assert.Contains(t, result.Text(), c.want)
+	}
+}
+
+func TestALimitOfTheEngineGivesALine(t *testing.T) {
+	const start = "const all = [Math.abs(1)]\n"
+	for code, want := range map[string]string{
+		"\nfor (;;) all.at(0)\nall.pop()": "(MaxTime)\n  at or after line 3: for (;;) all.at(0)",
+		"\nfor (;;);":                     "(MaxTime)\n  at or after line 1:",
+		"function f() {\n\n/^(a+)+$/.test('a'.repeat(99) + 'b') }\nf()": "(MaxTime)\n  at or after line 4: /^",
+		"await 0\nfor (;;) all.push('x'.repeat(1e6))\nall.pop()":        "(MaxMemory)\n  at or after line 3: for",
+		strings.Repeat("\n", 300) + "Array(1e9).fill(0)\nall.pop()":     "(MaxMemory)\n  at or after line 302: Array",
+	} {
+		a := withFakes(t)
+		a.limits.MaxMemory = 4 << 20
+		if strings.Contains(want, "MaxTime") {
+			a.limits.MaxTime = 200 * ms
+		}
+		// A busy machine may stop a script before it has reached that line, or its next poll.
+		var text string
+		for try := 0; try < 10 && !strings.Contains(text, want); try++ {
+			text = a.run(start + code).Text()
+		}
+		assert.Contains(t, text, want)
 	}
 }
 

@@ -96,7 +96,7 @@
     let message = "a value that cannot be shown", stack = "";
     try {
       message = show(thrown);
-      stack = String(thrown.stack);
+      stack = String(thrown.stack ?? "");
       if (unknown && thrown instanceof TypeError) message += ` (there is no tool ${String(unknown)} here)`;
     } catch {}
     host("throw", message, stack);

@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -62,11 +60,15 @@ func (r *run) evaluate(code string) error {
 	if failure, ok := errors.AsType[*engine.HostError](err); ok {
 		return locate(failure, code)
 	}
+	line := 0
+	if limit, ok := errors.AsType[*engine.LimitError](err); ok {
+		line = limit.Line
+	}
 	switch {
 	case errors.Is(err, engine.ErrMemory):
-		return overLimit(r.opts.MaxMemory, "bytes of memory", "MaxMemory")
+		return withLine(overLimit(r.opts.MaxMemory, "bytes of memory", "MaxMemory"), "at or after", line, code)
 	case errors.Is(err, engine.ErrTime):
-		return overLimit(r.opts.MaxTime, "of computing time", "MaxTime")
+		return withLine(overLimit(r.opts.MaxTime, "of computing time", "MaxTime"), "at or after", line, code)
 	case err != nil:
 		return err
 	case !r.ended:
@@ -110,32 +112,4 @@ func (r *run) idle(wait func()) {
 
 func overLimit[T int | time.Duration](limit T, unit, option string) error {
 	return fmt.Errorf("the script passed its limit of %v %s (%s)", limit, unit, option)
-}
-
-// A thrown is an exception that the script did not catch.
-type thrown struct{ message, stack string }
-
-func (t *thrown) Error() string { return t.message }
-
-var scriptFrame = regexp.MustCompile(regexp.QuoteMeta(engine.File) + `:(\d+)`)
-
-// locate adds to an error the line of code where it arose.
-func locate(failure *engine.HostError, code string) error {
-	stack := failure.Stack
-	if t, ok := errors.AsType[*thrown](failure); ok {
-		stack = t.stack
-	}
-	frame := scriptFrame.FindStringSubmatch(stack)
-	if frame == nil {
-		return failure.Err
-	}
-	wanted, _ := strconv.Atoi(frame[1])
-	number, source := 0, ""
-	for line := range strings.Lines(code) {
-		number, source = number+1, line
-		if number >= wanted {
-			break
-		}
-	}
-	return fmt.Errorf("%w\n  at line %d: %s", failure.Err, number, excerpt(source, 120))
 }

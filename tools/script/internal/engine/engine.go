@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"modernc.org/libc"
+	lib "modernc.org/libquickjs"
 )
 
 // The errors of a script that was stopped at a limit.
@@ -17,6 +19,9 @@ var (
 	ErrMemory = errors.New("out of memory")
 	ErrTime   = errors.New("out of time")
 )
+
+// lastPoll is how long a script that is out of time has to reach a poll.
+const lastPoll = 50 * time.Millisecond
 
 // A Program is a script and its surroundings.
 type Program struct {
@@ -42,18 +47,20 @@ func (e *HostError) Error() string { return e.Err.Error() }
 
 func (e *HostError) Unwrap() error { return e.Err }
 
-// A machine is one run of a program. Only stop is called from other goroutines.
+// A machine is one run of a program. Only expire and stop are called from other goroutines.
 type machine struct {
 	Program
 	memory           []byte
 	heap             *heap
 	tls              *libc.TLS
 	runtime, context uintptr
+	file             lib.TJSAtom // File; 0 until the engine has booted
 	undefined        value
 	rejections       map[uintptr]rejection // by promise
 	rejected         int
 	timer            *time.Timer
-	since            time.Time // when the timer was last set to Time
+	since            time.Time   // when the timer was last set to Time
+	late             atomic.Bool // the timer has fired
 
 	mu      sync.Mutex // guards the rest
 	stopped error
@@ -83,7 +90,7 @@ func Run(ctx context.Context, p Program) (err error) {
 	}
 	m := &machine{Program: p, memory: memory, heap: newHeap(uintptr(p.Memory)), tls: libc.NewTLS()}
 	machines.Store(m.tls, m)
-	m.since, m.timer = time.Now(), time.AfterFunc(p.Time, func() { m.stop(ErrTime) })
+	m.since, m.timer = time.Now(), time.AfterFunc(p.Time, m.expire)
 	defer context.AfterFunc(ctx, func() { m.stop(context.Cause(ctx)) })()
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
@@ -98,6 +105,13 @@ func Run(ctx context.Context, p Program) (err error) {
 	}()
 	m.run()
 	return nil
+}
+
+// expire lets the script stop at its next poll, where its line is known. One that
+// is inside a built-in function may never get there.
+func (m *machine) expire() {
+	m.late.Store(true)
+	time.AfterFunc(lastPoll, func() { m.stop(ErrTime) })
 }
 
 // stop makes the engine fault at its next access of the heap.
@@ -125,7 +139,7 @@ func (m *machine) close() (stopped error) {
 // callHost stops the clock meanwhile.
 func (m *machine) callHost(op, first, second string) (string, error) {
 	if !m.timer.Stop() {
-		panic(halt{ErrTime})
+		panic(m.atLimit(ErrTime))
 	}
 	m.Time -= time.Since(m.since)
 	defer func() {

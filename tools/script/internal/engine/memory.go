@@ -54,7 +54,7 @@ func (m *machine) realloc(address, size uintptr) uintptr {
 func (m *machine) alloc(size uintptr) uintptr {
 	offset, ok := m.heap.alloc(size)
 	if !ok {
-		panic(halt{ErrMemory})
+		panic(m.atLimit(ErrMemory))
 	}
 	return addressOf(m.memory) + offset
 }

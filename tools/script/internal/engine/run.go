@@ -53,6 +53,7 @@ func (m *machine) boot() {
 	lib.XJS_SetInterruptHandler(m.tls, m.runtime, callback(onPoll), m.context)
 	m.rejections = make(map[uintptr]rejection)
 	lib.XJS_SetHostPromiseRejectionTracker(m.tls, m.runtime, callback(onRejection), 0)
+	m.file = lib.XJS_NewAtom(m.tls, m.context, m.cString(File))
 	m.undefined = m.eval("void 0", "", 0) // its bits differ between platforms
 }
 

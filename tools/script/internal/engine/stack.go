@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"iter"
 	"unsafe"
 
 	"modernc.org/libc"
@@ -14,25 +15,44 @@ const (
 	pollInterval  = 16 // calls and turns of a loop between two looks at the stack
 )
 
-func onPoll(_ *libc.TLS, runtime, context uintptr) int32 {
+func onPoll(tls *libc.TLS, runtime, context uintptr) int32 {
 	at[lib.TJSContext](context).Finterrupt_counter = pollInterval
-	size := uintptr(0)
-	for address := at[lib.TJSRuntime](runtime).Fcurrent_stack_frame; address != 0; {
-		frame := at[lib.TJSStackFrame](address)
-		size += frameSize(frame)
-		address = frame.Fprev_frame
+	m, slots := machineOf(tls), uintptr(0)
+	if m.late.Load() {
+		panic(m.atLimit(ErrTime))
 	}
-	if size > maxStackBytes {
-		panic(halt{ErrMemory})
+	for frame := range frames(runtime) {
+		// Native frames are small, and those of generators and async functions are in the heap.
+		if functionOf(frame).Fclass_id == lib.EJS_CLASS_BYTECODE_FUNCTION {
+			code := codeOf(frame)
+			slots += uintptr(code.Farg_count) + uintptr(code.Fvar_count) + uintptr(code.Fstack_size)
+		}
+	}
+	if slots*unsafe.Sizeof(value{}) > maxStackBytes {
+		panic(m.atLimit(ErrMemory))
 	}
 	return 0
 }
 
-func frameSize(frame *lib.TJSStackFrame) uintptr {
-	function := at[lib.TJSObject](pointerIn(&frame.Fcur_func))
-	if function.Fclass_id != lib.EJS_CLASS_BYTECODE_FUNCTION {
-		return 0 // native frames are small, and those of generators and async functions are in the heap
+// frames yields the calls that are running, from the innermost.
+func frames(runtime uintptr) iter.Seq[*lib.TJSStackFrame] {
+	return func(yield func(*lib.TJSStackFrame) bool) {
+		address := at[lib.TJSRuntime](runtime).Fcurrent_stack_frame
+		for address != 0 && yield(at[lib.TJSStackFrame](address)) {
+			address = at[lib.TJSStackFrame](address).Fprev_frame
+		}
 	}
-	code := at[lib.TJSFunctionBytecode](pointerIn(&function.Fu))
-	return (uintptr(code.Farg_count) + uintptr(code.Fvar_count) + uintptr(code.Fstack_size)) * unsafe.Sizeof(frame.Fcur_func)
+}
+
+func functionOf(frame *lib.TJSStackFrame) *lib.TJSObject {
+	return at[lib.TJSObject](pointerIn(&frame.Fcur_func))
+}
+
+// codeOf returns nil for a native function.
+func codeOf(frame *lib.TJSStackFrame) *lib.TJSFunctionBytecode {
+	switch function := functionOf(frame); function.Fclass_id {
+	case lib.EJS_CLASS_BYTECODE_FUNCTION, lib.EJS_CLASS_ASYNC_FUNCTION, lib.EJS_CLASS_GENERATOR_FUNCTION, lib.EJS_CLASS_ASYNC_GENERATOR_FUNCTION:
+		return at[lib.TJSFunctionBytecode](pointerIn(&function.Fu))
+	}
+	return nil
 }

@@ -1,5 +1,7 @@
 package batch
 
+import "slices"
+
 // A look is a result of an inline batch that Wait has returned. It counts only for the
 // calls added after it. An earlier Write of the file may not have run yet, and timing
 // must not decide whether that Write is allowed.
@@ -35,7 +37,8 @@ func (r *record) applyLooksLocked() {
 	if len(b.looks) == 0 || r.changesNothing() {
 		return
 	}
-	if r.fences() {
+	// A file with hard links may have been read under any name.
+	if r.fences() || slices.ContainsFunc(r.targets, func(t target) bool { return t.write && t.HardLinked }) {
 		for key := range b.looks {
 			b.commitLooksLocked(key, r.index)
 		}

@@ -10,29 +10,35 @@ import (
 )
 
 const (
-	maxAccountBytes = 16 << 10
-	shortAccount    = 10 // calls; a longer account ends with totals
+	maxAccountBytes  = 16 << 10
+	shortAccount     = 10 // calls; a longer account ends with totals
+	samplesOfOutcome = 3  // calls of each tool and status that are listed before any others
 )
 
 // account tells the model of the calls that had effects or did not succeed. It comes last
 // in the text, and its totals last of all, since a cut by the budget keeps the end.
 func (r *run) account(results []batch.Result) string {
 	declared := batch.ExecutorOf(r.ctx).Options().Tools
-	var failures, effects []int
+	var samples, failures, others []int
 	totals := make(map[string]int)
 	for i, result := range results {
-		switch {
-		case didNotSucceed(result):
-			failures = append(failures, i)
-		case !accessOf(declared, result.Call).onlyReads():
-			effects = append(effects, i)
-		default:
+		if !didNotSucceed(result) && accessOf(declared, result.Call).onlyReads() {
 			continue
 		}
-		totals[result.Call.Name+" "+result.Status.String()]++
+		outcome := result.Call.Name + " " + result.Status.String()
+		totals[outcome]++
+		switch {
+		case totals[outcome] <= samplesOfOutcome:
+			samples = append(samples, i)
+		case result.Status == batch.StatusFailed, result.Status == batch.StatusRejected, result.Status == batch.StatusAbandoned:
+			failures = append(failures, i)
+		default:
+			others = append(others, i)
+		}
 	}
-	// Failures have the first claim on the room.
-	notable, lines, room := append(failures, effects...), make(map[int]string), maxAccountBytes
+	// Failures have a claim on the room before effects do, but a thousand failed reads
+	// must not hide the one command that ran or was denied.
+	notable, lines, room := slices.Concat(samples, failures, others), make(map[int]string), maxAccountBytes
 	for _, i := range notable {
 		line := r.describe(i, results[i], accessOf(declared, results[i].Call))
 		room -= len(line)

@@ -22,7 +22,8 @@
 // too, and no others. Media are not passed on, and note says so.
 //
 // The model gets what the script logs and returns, and then an account of the calls that
-// had effects or did not succeed. Past 16 KiB the account only counts the rest.
+// had effects or did not succeed. Past 16 KiB the account only counts the rest. It keeps
+// a few calls of each tool and status, and then prefers those that failed or were denied.
 //
 // A Read that the script has looked at lets that script Write the file. It does not
 // count as seen by the model.

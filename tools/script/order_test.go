@@ -2,6 +2,8 @@ package script_test
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -77,6 +79,18 @@ func TestTheBudgetCutsTheOutputButNotResultsOrTotals(t *testing.T) {
 	assert.True(t, strings.HasPrefix(result.Text(), "100000 xxx"))
 	assert.Contains(t, result.Text(), "failed: last\nand ")
 	assert.Contains(t, result.Text(), "In all: 1 Bash failed, 2000 Edit succeeded.]")
+}
+
+func TestALongAccountKeepsFailuresAndSomeOfEachOutcome(t *testing.T) {
+	a := withFakes(t)
+	a.answer("Task", errDenied)
+	text := a.run(`for (let i = 0; i < 999; i++) tools.Get({fail: "missing"}); tools.Bash({say: "rm"}); tools.Task()`).Text()
+	assert.Contains(t, text, `#1000 Bash {"say":"rm"}: succeeded`)
+	assert.Contains(t, text, "#1001 Task {}: rejected: denied\nand ")
+
+	text = a.run(`for (let i = 0; i < 999; i++) tools.Edit({file_path: "a"}); for (let i = 0; i < 99; i++) tools.Task()`).Text()
+	assert.Equal(t, 99, strings.Count(text, "rejected: denied"))
+	assert.Less(t, len(text), 17<<10)
 }
 
 func TestAStopInsideAScriptEndsTheResponse(t *testing.T) {
@@ -177,6 +191,23 @@ func TestAScriptMayWriteOnlyWhatItHasLookedAt(t *testing.T) {
 	require.NoError(t, result.Err)
 	assert.Error(t, exec.Run(t.Context(), []batch.Call{call("Write", `{"file_path":"only","content":"new"}`)})[0].Err)
 	assert.Equal(t, map[string]string{"looked": "new", "unlooked": "old", "only": "old"}, a.files())
+}
+
+func TestALookCountsForEachNameOfAFileWhileOtherCallsRun(t *testing.T) {
+	a := withFiles(t, map[string]string{"a": "old"})
+	require.NoError(t, os.Link(filepath.Join(a.opts.Root, "a"), filepath.Join(a.opts.Root, "b")))
+	looked := make(chan struct{})
+	a.offered, a.opts.Tools["Get"] = append(a.offered, batch.Definition{Name: "Get"}), batch.Apart(batch.KindRead)
+	a.on("Get", func(context.Context, batch.Call) (batch.Output, error) {
+		<-looked
+		return batch.Output{}, nil
+	})
+	a.opts.After = func(_ context.Context, result *batch.Result) {
+		if result.Call.Name == "Write" {
+			close(looked)
+		}
+	}
+	assert.Contains(t, a.run(`tools.Get(); tools.Read({file_path: "a"}).ok; tools.Write({file_path: "b", content: "new"})`).Text(), "Write b: succeeded")
 }
 
 func TestAScriptGetsPathsAndCanTellAPage(t *testing.T) {

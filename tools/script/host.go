@@ -98,14 +98,20 @@ func (r *run) wait(index int) (string, error) {
 }
 
 func detailsOf(out batch.Output) details {
-	// After a pause the value is JSON, so it is always read that way.
-	var d details
-	if data, err := json.Marshal(out.Value); err != nil || json.Unmarshal(data, &d) != nil {
-		d = details{}
-	}
+	d := decodeDetails(out.Value)
 	if len(out.Media) > 0 {
 		d.Partial = true
 		d.Note = strings.TrimSpace(d.Note + "\n[A script cannot pass on " + out.Media[0].MIMEType + ". Call the tool directly to see it.]")
+	}
+	return d
+}
+
+// decodeDetails always goes by way of JSON, since that is all there is after a pause.
+func decodeDetails(value any) details {
+	defer func() { _ = recover() }() // the journal drops such a value too
+	var d details
+	if data, err := json.Marshal(value); err != nil || json.Unmarshal(data, &d) != nil {
+		return details{}
 	}
 	return d
 }

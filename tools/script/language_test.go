@@ -137,6 +137,18 @@ func TestAResultSaysThatItHasMedia(t *testing.T) {
 		a.run(`return tools.Get()`).Text())
 }
 
+type panicky struct{}
+
+func (panicky) MarshalJSON() ([]byte, error) { panic("no JSON") }
+
+func TestAValueThatCannotBeEncodedIsLeftOut(t *testing.T) {
+	a := withFakes(t)
+	a.on("Get", func(context.Context, batch.Call) (batch.Output, error) {
+		return batch.Output{Text: "hi", Value: panicky{}}, nil
+	})
+	assert.Equal(t, "hi", a.run(`return tools.Get().text`).Text())
+}
+
 func TestAResultHasACommandsExitCode(t *testing.T) {
 	a := withFakes(t)
 	a.on("Get", func(context.Context, batch.Call) (batch.Output, error) { return batch.Output{Value: tools.Exit{}}, nil })

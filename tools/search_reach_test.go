@@ -98,6 +98,9 @@ func TestDetailsGiveThePathsAndSayWhatIsMissing(t *testing.T) {
 		tree.details("Glob", searchArgs{"pattern": "b"}))
 	assert.Equal(t, tools.Details{Paths: []string{"[a]"}, Partial: true, Note: "[The first 1 of 2 files are shown. Raise head_limit to see the rest.]"},
 		tree.details("Grep", searchArgs{"pattern": "x", "head_limit": 1}))
+
+	wide := newSearchTree(t, map[string]string{"a": strings.Repeat("x", 9999)})
+	assert.True(t, wide.details("Grep", searchArgs{"pattern": "x", "output_mode": "content"}).Partial)
 }
 
 func TestPagesAddUpToTheWholeResult(t *testing.T) {

@@ -20,6 +20,7 @@ type page struct {
 	limit int // of files or matching lines; 0 for none
 	text  []byte
 	full  bool
+	cut   bool     // a line in text is not whole
 	paths []string // of the files in text
 	notes []byte
 }
@@ -76,6 +77,7 @@ func (r *page) lines(files []search.File, q search.Query, numbers bool) (shown i
 			if r.text = appendLine(r.text, line); !r.keep(start) {
 				return shown
 			}
+			r.cut = r.cut || line.CutBefore+line.CutAfter > 0
 			if line.Match && another {
 				shown++
 			}

@@ -14,7 +14,7 @@ type Report struct {
 	Listing, Notes string
 	// Paths are the files in Listing, unquoted. The slice is never nil.
 	Paths []string
-	// Partial means that Listing leaves out results, or that a file could not be searched whole.
+	// Partial means that Listing leaves out results or parts of lines, or that a file could not be searched whole.
 	Partial bool
 }
 
@@ -88,7 +88,7 @@ func (r *page) notePage(skipped, shown, total int, unit, narrow string) {
 
 func (r *page) finish(result *search.Result, partial bool) Report {
 	r.noteGaps(result)
-	partial = partial || r.full || result.Unreadable.Count+result.Partial.Count > 0
+	partial = partial || r.full || r.cut || result.Unreadable.Count+result.Partial.Count > 0
 	return Report{Listing: string(r.text), Notes: string(r.notes), Paths: append([]string{}, r.paths...), Partial: partial}
 }
 

@@ -73,17 +73,12 @@ func (e *earlyResponse) route() {
 	e.startLocked()
 }
 
-// startLocked passes each new call through the copy of the node, which finds its
-// tool and applies the aliases and the host's handler. The adapter's middleware
-// then binds the job to the rest of the chain, and returns without running it.
+// startLocked adds the calls that have become whole to the batch.
 func (e *earlyResponse) startLocked() {
 	for e.routed && !e.stopped && len(e.jobs) < len(e.calls) {
 		call := e.calls[len(e.jobs)]
 		j := &job{position: len(e.jobs), id: call.ID, graph: e.graph, early: e}
-		function := schema.FunctionCall{Name: call.Name, Arguments: call.Args}
-		message := schema.AssistantMessage("", []schema.ToolCall{{ID: call.ID, Function: function}})
-		_, err := e.agent.node.Stream(context.WithValue(e.ctx, previewKey{}, j), message, e.options...)
-		if !errors.Is(err, errPreviewed) {
+		if !e.preview(j, call) {
 			e.stopped = true // no later call can be placed without this one
 			return
 		}
@@ -93,6 +88,18 @@ func (e *earlyResponse) startLocked() {
 		j.addTo(e.batch)
 		e.jobs = append(e.jobs, j)
 	}
+}
+
+// preview passes call through the copy of the node, which finds its tool and applies
+// the aliases and the host's handler. The adapter's middleware then binds j to the
+// rest of the chain, and returns without running it. It reports whether j is bound.
+func (e *earlyResponse) preview(j *job, call relay.Fragment) bool {
+	// A panic comes again in the real node, where eino makes it an error. Here it could end the process.
+	defer func() { _ = recover() }()
+	function := schema.FunctionCall{Name: call.Name, Arguments: call.Args}
+	message := schema.AssistantMessage("", []schema.ToolCall{{ID: call.ID, Function: function}})
+	_, err := e.agent.node.Stream(context.WithValue(e.ctx, previewKey{}, j), message, e.options...)
+	return errors.Is(err, errPreviewed)
 }
 
 // adopt takes the jobs of e, if they are the first calls of r, and drops them otherwise.

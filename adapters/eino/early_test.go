@@ -284,3 +284,15 @@ func TestRetryStartsAfreshAndOnlyItsReadsAreSeen(t *testing.T) {
 		assert.Equal(t, []int{2, 4}, slices.Sorted(slices.Values(seen)))
 	})
 }
+
+func TestPanicInTheArgumentsHandlerIsAnErrorOfTheNode(t *testing.T) {
+	inBothAgents(t, func(t *testing.T, run func(*trial) (string, error)) {
+		x := newTrial(t, "invokable", "Read a")
+		// A call that is whole in the first chunk is tried from ReAct's branch, where eino recovers nothing.
+		x.model.first = response(relaytest.Calls("Read b"))
+		x.model.first.ToolCalls[0].Index = new(-1)
+		x.config.ToolArgumentsHandler = func(context.Context, string, string) (string, error) { panic("oops") }
+		_, err := run(x)
+		assert.ErrorContains(t, err, "oops")
+	})
+}

@@ -2,6 +2,7 @@ package einobatch
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"slices"
 
@@ -34,19 +35,36 @@ func NewChatModelAgent[M adk.MessageType](ctx context.Context, config *adk.Typed
 	}
 	w := &watcher{scheduler: s, nodeKey: "ToolNode", routed: true}
 	mayChange := len(c.Handlers) > 0 || len(c.Middlewares) > 0 || c.ModelRetryConfig != nil && c.ModelRetryConfig.ShouldRetry != nil //nolint:staticcheck // hosts may still set Middlewares
-	if c.Model != nil && !mayChange {
-		nodeConfig := c.ToolsConfig.ToolsNodeConfig
-		nodeConfig.Tools = slices.DeleteFunc(slices.Clone(nodeConfig.Tools), isFromADK)
-		if w.node, err = compose.NewToolNode(ctx, &nodeConfig); err != nil {
-			return nil, err
-		}
+	early := c.Model != nil && !mayChange
+	if early {
 		c.Model = watchedModel[M]{c.Model, w}
 	}
 	inner, err := adk.NewTypedChatModelAgent(ctx, &c)
 	if err != nil {
 		return nil, err
 	}
+	if early {
+		if w.node, err = copyNode(ctx, inner, c.ToolsConfig.ToolsNodeConfig); err != nil {
+			return nil, err
+		}
+	}
 	return chatModelAgent[M]{inner, w}, nil
+}
+
+// copyNode returns a node like the one that agent builds from config. ADK adds a
+// middleware at each end. The outer one reports a result, which is for the real node
+// to do. The inner one ends a tool's stream at CancelImmediate, which would else wait for it.
+func copyNode(ctx context.Context, agent any, config compose.ToolsNodeConfig) (*compose.ToolsNode, error) {
+	built, err := field[adk.ToolsConfig](agent, "toolsConfig")
+	if err != nil {
+		return nil, err
+	}
+	if len(built.ToolCallMiddlewares) != len(config.ToolCallMiddlewares)+2 {
+		return nil, errors.New("einobatch: this version of eino is not supported: ADK adds other middlewares than expected")
+	}
+	config.ToolCallMiddlewares = built.ToolCallMiddlewares[1:]
+	config.Tools = slices.DeleteFunc(slices.Clone(config.Tools), isFromADK)
+	return compose.NewToolNode(ctx, &config)
 }
 
 // isFromADK reports whether t is one of the tools to which a run passes options of its own.

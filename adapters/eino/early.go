@@ -124,6 +124,11 @@ func (r *response) adopt(e *earlyResponse) {
 // handOver returns the batch, which is now the caller's to finish, or nil if it
 // has been dropped. It is not done at adopt, as the node may yet refuse the message.
 func (e *earlyResponse) handOver(node context.Context) *relay.Batch {
+	if e != nil && node.Done() != e.ctx.Done() {
+		// A callback has given the node a deadline or a cancellation that the batch would miss.
+		e.agent.ownDeadline.Store(true)
+		e.drop()
+	}
 	b := e.take()
 	if b != nil {
 		e.ctx.started.Store(&node)

@@ -101,6 +101,8 @@ func (h handler) OnError(ctx context.Context, info *callbacks.RunInfo, err error
 	_, interrupted := compose.ExtractInterruptInfo(err)
 	if run := graphRunOf(ctx); run != nil && run.info == info && interrupted {
 		run.interrupted.Store(true)
+		go run.earlyResponse().drop() // without the adapter, the interrupt would have no tool to wait for
+		return ctx
 	}
 	return h.OnEnd(ctx, info, nil)
 }

@@ -3,6 +3,7 @@ package einobatch
 import (
 	"context"
 	"reflect"
+	"sync/atomic"
 
 	"github.com/cloudwego/eino/adk"
 	"github.com/cloudwego/eino/components"
@@ -19,6 +20,9 @@ type watcher struct {
 	node    *compose.ToolsNode
 	nodeKey string // of the agent's node, in its graph
 	routed  bool   // every response with a call goes to that node
+	// ownDeadline is set once the node has had a context that ends apart from the graph's.
+	// Later reads would only be started twice.
+	ownDeadline atomic.Bool
 }
 
 // Under runKey, the context of a run that may start reads early has the options for its node.
@@ -35,7 +39,7 @@ func (w *watcher) allow(ctx context.Context, options []compose.ToolsNodeOption) 
 func (w *watcher) watch(ctx context.Context) *earlyResponse {
 	options, allowed := ctx.Value(runKey{w}).([]compose.ToolsNodeOption)
 	graph := graphRunOf(ctx)
-	if !allowed || graph == nil {
+	if !allowed || graph == nil || w.ownDeadline.Load() {
 		return nil
 	}
 	// The model's context has what the graph's callbacks added, but the model's address.
@@ -45,6 +49,10 @@ func (w *watcher) watch(ctx context.Context) *earlyResponse {
 		options: options, routed: w.routed, taken: make(chan struct{}),
 	}
 	graph.early.Swap(e).drop()
+	// An interrupt that came before the swap has not seen e, and nothing else would drop it.
+	if graph.isInterrupted() {
+		return nil
+	}
 	return e
 }
 

@@ -3,6 +3,8 @@ package einobatch_test
 import (
 	"context"
 	"io"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -150,4 +152,49 @@ func TestNodeWithADeadlineOfItsOwnEndsTheEarlyReads(t *testing.T) {
 		}
 		assert.Equal(t, []string{"0 Read a", "1 Read a", "2 Read a"}, x.log.Runs(), "only the first is started twice")
 	})
+}
+
+// This needs no clock, and cannot be in a bubble: eino closes its streams from finalizers.
+func TestEffectIsNotRepeatedAfterAnImmediateCancelAmidAStream(t *testing.T) {
+	for _, kind := range []string{"streamable", "enhanced streamable"} {
+		files, started, release := new(relaytest.Files), make(chan struct{}), make(chan struct{})
+		var tried atomic.Bool
+		long := strings.Repeat("x", 5000)
+		config := toolsOf(kind, func(ctx context.Context, name, arguments string) (string, error) {
+			if compose.GetToolCallID(ctx) == "1" && !tried.Swap(true) {
+				close(started)
+				<-release
+				return "", errNo
+			}
+			text, err := files.Run(ctx, name, arguments)
+			if compose.GetToolCallID(ctx) == "0" {
+				text += long
+			}
+			return text, err
+		})
+		checkpoints, watch := new(store), adk.WithCallbacks(einobatch.Handler())
+		build := func() *adk.Runner { // anew for the resume, as in another process
+			opts := relaytest.Options(t)
+			opts.Budget = 900
+			a, err := einobatch.NewChatModelAgent(t.Context(), &adk.ChatModelAgentConfig{
+				Name: "test", Model: script(relaytest.EditEditRead()), ToolsConfig: adk.ToolsConfig{ToolsNodeConfig: config},
+			}, opts)
+			require.NoError(t, err)
+			return adk.NewRunner(t.Context(), adk.RunnerConfig{Agent: a, EnableStreaming: true, CheckPointStore: checkpoints})
+		}
+		option, cancel := adk.WithCancel()
+		events := build().Run(t.Context(), prompt, option, watch, adk.WithCheckPointID("run"))
+		<-started
+		cancel(adk.WithAgentCancelMode(adk.CancelImmediate))
+		_, _, err := finish(events)
+		require.ErrorAs(t, err, new(*adk.CancelError))
+		close(release)
+
+		events, err = build().Resume(t.Context(), "run", watch)
+		require.NoError(t, err)
+		answer, _, err := finish(events)
+		require.NoError(t, err)
+		assert.Regexp(t, `(?s)^okx+\n.*cut.*x\|ok\|a=12$`, answer)
+		assert.Less(t, len(answer), 1000)
+	}
 }

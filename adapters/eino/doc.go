@@ -27,7 +27,9 @@
 // has accepted the whole response.
 //
 // If the response breaks off, is retried or interrupted, or ends up with other
-// calls, the early reads are canceled and their results are dropped, unseen.
+// calls, the early reads are canceled and their results are dropped, unseen. So
+// they are if a callback gives the node a context that can end before the graph's,
+// and that agent then starts nothing early again.
 //
 // # Results
 //
@@ -61,5 +63,7 @@
 // Binding.Resumed is not kept: a tool saves its state with tool.StatefulInterrupt.
 //
 // An interrupt from outside, such as ADK's CancelImmediate, starts no further
-// call. Eino keeps no result of a node that it leaves behind in that way.
+// call. Eino keeps no result of a node that it leaves behind in that way, and a
+// resume runs its calls again. In an ADK response that calls a streaming tool, the
+// adapter keeps those that had succeeded, other than reads, in the run's state.
 package einobatch

@@ -8,10 +8,17 @@ import (
 	"github.com/toolbatch/toolbatch/batch/relay"
 )
 
-// wrapHooks gives the host's hooks eino's context for the call, and sees their interrupts.
+// wrapHooks gives the host's hooks eino's context for the call, sees their interrupts, and keeps results.
 func wrapHooks(o *batch.Options) {
 	if o.Before != nil {
 		o.Before = wrapBefore(o.Before)
+	}
+	after := o.After
+	o.After = func(ctx context.Context, result *batch.Result) {
+		if after != nil {
+			after(ctx, result)
+		}
+		keep(ctx, *result)
 	}
 	if wrap := o.Wrap; wrap != nil {
 		o.Wrap = func(next batch.Dispatcher) batch.Dispatcher { return keepInterrupts(wrap(next)) }

@@ -18,6 +18,7 @@ type job struct {
 	id, name string
 	graph    *graphRun
 	early    *earlyResponse // nil unless it was found in the stream
+	response *response      // set before any call but a read can start
 	restored *batch.Result  // if it finished before an interrupt
 	ticket   *relay.Ticket  // set before anyone waits for it
 	chunks   buffer         // of a streaming tool

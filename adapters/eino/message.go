@@ -30,14 +30,14 @@ func cutOff(message *schema.Message) bool {
 	return true
 }
 
-// messageOf returns the calls and the finish reason of either kind of message, or nil.
+// messageOf returns the calls, the finish reason and the extras of either kind of message, or nil.
 func messageOf(input callbacks.CallbackInput) *schema.Message {
 	agentic, _ := input.(*schema.AgenticMessage)
 	if agentic == nil {
 		message, _ := input.(*schema.Message)
 		return message
 	}
-	message := &schema.Message{ResponseMeta: &schema.ResponseMeta{FinishReason: finishReason(agentic.ResponseMeta)}}
+	message := &schema.Message{ResponseMeta: &schema.ResponseMeta{FinishReason: finishReason(agentic.ResponseMeta)}, Extra: agentic.Extra}
 	for _, block := range agentic.ContentBlocks {
 		if block == nil || block.Type != schema.ContentBlockTypeFunctionToolCall || block.FunctionToolCall == nil {
 			continue

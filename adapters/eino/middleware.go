@@ -83,6 +83,9 @@ func serve[R any](ctx context.Context, s *scheduler, r *response, key callKey, a
 	if err != nil {
 		return none, err
 	}
+	if _, whole := any(kind).(invoked[R]); !whole {
+		r.streams.Store(true)
+	}
 	if j.restored != nil {
 		return kind.Whole(*j.restored), nil
 	}

@@ -7,8 +7,10 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/cloudwego/eino/adk"
 	"github.com/cloudwego/eino/callbacks"
 	"github.com/cloudwego/eino/compose"
 	"github.com/cloudwego/eino/schema"
@@ -28,16 +30,17 @@ var (
 // then hands them to the middleware in any order, each on its own goroutine.
 type response struct {
 	// These are set before the first call is claimed.
-	ctx      context.Context // the node's
-	info     *callbacks.RunInfo
-	err      error // why nothing may run
-	calls    []pendingCall
-	cutOff   bool
-	repeated map[string]bool // ids
-	restored map[int]batch.Result
-	seen     []byte // from the checkpoint
-	early    *earlyResponse
-	started  []*job // the first calls, which early has in its batch
+	ctx       context.Context // the node's
+	info      *callbacks.RunInfo
+	err       error // why nothing may run
+	calls     []pendingCall
+	cutOff    bool
+	messageID string          // ADK's
+	repeated  map[string]bool // ids
+	restored  map[int]batch.Result
+	seen      []byte // from the checkpoint
+	early     *earlyResponse
+	started   []*job // the first calls, which early has in its batch
 
 	// These are set when the first call is claimed.
 	scheduler *scheduler
@@ -48,6 +51,7 @@ type response struct {
 	saved     *checkpoint
 	putOff    func() error // the one interrupt of all the calls that wait for a paused one
 	attach    sync.Once    // saved, to one interrupt
+	streams   atomic.Bool  // one of the calls is of a streaming tool
 
 	mu        sync.Mutex // guards the rest
 	names     []string   // of the announced calls, with aliases resolved
@@ -66,7 +70,7 @@ type pendingCall struct {
 type responseKey struct{}
 
 func newResponse(ctx context.Context, message *schema.Message) *response {
-	r := &response{ctx: ctx, repeated: map[string]bool{}}
+	r := &response{ctx: ctx, repeated: map[string]bool{}, restored: map[int]batch.Result{}}
 	state, err := nodeStateOf(ctx)
 	if state != nil {
 		message = state.message
@@ -74,7 +78,7 @@ func newResponse(ctx context.Context, message *schema.Message) *response {
 	if r.err = err; err != nil || message == nil {
 		return r
 	}
-	r.cutOff = cutOff(message)
+	r.cutOff, r.messageID = cutOff(message), adk.GetMessageID(message)
 	ids := make(map[string]bool, len(message.ToolCalls))
 	for _, call := range message.ToolCalls {
 		if ids[call.ID] {
@@ -90,6 +94,7 @@ func newResponse(ctx context.Context, message *schema.Message) *response {
 			r.calls = append(r.calls, pendingCall{call, i})
 		}
 	}
+	r.err = cmp.Or(r.err, r.recall())
 	return r
 }
 
@@ -185,6 +190,7 @@ func (r *response) beginLocked(s *scheduler) {
 		if r.batch != nil && i < len(r.started) {
 			j = r.started[i]
 		}
+		j.response = r
 		r.unclaimed[key] = append(r.unclaimed[key], j)
 		if result, ok := r.restored[j.position]; ok {
 			j.restored = &result

@@ -85,6 +85,8 @@ func (r *response) finish() {
 	r.batch.Finish(cmp.Or(cause, r.ctx.Err()))
 	if paused && cause == nil {
 		r.save()
+	} else if cause == nil {
+		r.forget()
 	}
 }
 

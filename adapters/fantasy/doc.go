@@ -10,7 +10,8 @@
 //
 // The declarations take the place of ToolInfo.Parallel, and Options.Limit that
 // of fantasy's five slots. Generate runs calls concurrently, as Stream does, and
-// both record the results in the model's order.
+// both record the results in the model's order. Later calls do not wait for
+// OnToolResult, so what must happen between two calls belongs in Options.After.
 //
 // # Early reads
 //

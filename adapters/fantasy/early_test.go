@@ -231,3 +231,17 @@ func TestEarlyReadsEndBeforeTheWaitForARetry(t *testing.T) {
 		assert.True(t, retried)
 	})
 }
+
+func TestStreamThatGoesOnAfterACancellationStartsNothing(t *testing.T) {
+	inBothShapes(t, func(t *testing.T, model *slow, log *relaytest.Log) {
+		model.calls = relaytest.Calls("Read a", "Read b", "Edit c 1")
+		agent, err := fantasybatch.NewAgent(model, log.Options(t), fantasy.WithTools(toolsOf(false, on(log))...))
+		require.NoError(t, err)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second/2)
+		defer cancel()
+		_, err = modes["Stream"](ctx, agent, nil)
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+		assert.Equal(t, []string{"0 Read a"}, log.Befores())
+		assert.Equal(t, []string{"0 Read a"}, log.Runs())
+	})
+}

@@ -13,7 +13,7 @@ import (
 
 const instructions = `Run JavaScript that calls tools, to do in one step what would take several: chains, loops, filtering of large results.
 Write plain sequential code, such as: const r = await tools.Name({...}); if (!r.ok) return r.text;
-A result is {ok, text, paths, partial, note}: paths lists the files that a search found, and partial and note say if text is incomplete. A command also has exit_code. A failed call does not throw.
+A result is {ok, text, paths, partial, note}: text is what you would get yourself, with any line numbers, so do not write it back as it is; paths lists the files that a search found, and partial and note say if text is incomplete. A command also has exit_code. A failed call does not throw.
 Calls overlap where that is safe, until you look at a result, so make calls first and look afterwards.
 You get only what you console.log and return, and a list of the calls that had effects or failed. There are no modules, timers, files or network, and the clock stands still.
 The tools:`

@@ -16,6 +16,9 @@ import (
 // ErrCutOff is why an adapter runs no call of an incomplete response.
 var ErrCutOff = errors.New("the response was cut off, by a token limit, a filter or a lost connection")
 
+// dropWait lets the reads that heed their context end before the framework goes on.
+const dropWait = 100 * time.Millisecond
+
 // A Batch is the calls of one response. Its methods are safe for concurrent use.
 type Batch struct {
 	inner      *batch.Batch
@@ -23,7 +26,6 @@ type Batch struct {
 	released   atomic.Bool
 	dropped    context.Context // ends when the batch is finished with no release
 	drop       context.CancelFunc
-	grace      time.Duration
 	delivering sync.WaitGroup
 	finish     sync.Once
 	ended      chan struct{}
@@ -35,7 +37,7 @@ type Batch struct {
 
 // Begin starts a batch on an executor from [NewExecutor]. The caller must call [Batch.Finish].
 func Begin(ctx context.Context, exec *batch.Executor) *Batch {
-	b := &Batch{grace: exec.Options().Grace, ended: make(chan struct{})}
+	b := &Batch{ended: make(chan struct{})}
 	b.dropped, b.drop = context.WithCancel(context.Background())
 	b.inner = exec.Begin(context.WithValue(ctx, batchKey{}, b))
 	b.delivering.Go(func() {
@@ -96,8 +98,8 @@ func (b *Batch) Release() {
 // A nil cause means that the framework has kept the results for the model, which
 // then counts as having seen them, unless a call has paused. With any other, the model
 // has seen nothing and the calls that have not started are skipped. If the batch was
-// not released, the running reads are canceled too, and Finish waits for them no
-// longer than Options.Grace, since the framework never asked for them.
+// not released, the running reads are canceled too. The framework never asked for
+// them, so Finish waits 100 ms at most, and one that goes on keeps its locks until it ends.
 func (b *Batch) Finish(cause error) {
 	b.finish.Do(func() {
 		b.mu.Lock()
@@ -114,7 +116,7 @@ func (b *Batch) Finish(cause error) {
 	})
 	var late <-chan time.Time
 	if b.dropped.Err() != nil {
-		late = time.After(b.grace)
+		late = time.After(dropWait)
 	}
 	select {
 	case <-b.ended:

@@ -71,8 +71,8 @@ func TestDroppedBatchCancelsItsReads(t *testing.T) {
 	})
 }
 
-func TestReadThatIgnoresItsContextDelaysADropByGraceAtMost(t *testing.T) {
-	inBubble(t, batch.Options{Grace: time.Second}, func(t *testing.T, b *relay.Batch) {
+func TestReadThatIgnoresItsContextHardlyDelaysADrop(t *testing.T) {
+	inBubble(t, batch.Options{}, func(t *testing.T, b *relay.Batch) {
 		start := time.Now()
 		stuck := b.Add(read, jobFunc(func(context.Context, batch.Call) (batch.Output, error) {
 			time.Sleep(time.Hour)
@@ -80,7 +80,7 @@ func TestReadThatIgnoresItsContextDelaysADropByGraceAtMost(t *testing.T) {
 		}))
 		synctest.Wait()
 		b.Finish(errDropped)
-		assert.Equal(t, time.Second, time.Since(start))
+		assert.Equal(t, 100*time.Millisecond, time.Since(start))
 		<-stuck.Done()
 	})
 }

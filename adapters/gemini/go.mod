@@ -3,7 +3,7 @@ module github.com/toolbatch/toolbatch/adapters/gemini
 go 1.26.0
 
 require (
-	github.com/toolbatch/toolbatch v0.0.0-20270102183820-92b73696e82a
+	github.com/toolbatch/toolbatch v0.0.0-20270104175654-7c9f662a94d1
 	github.com/stretchr/testify v1.12.1
 	go.uber.org/goleak v1.3.0
 	google.golang.org/genai v1.85.0
@@ -20,7 +20,7 @@ require (
 	github.com/google/s2a-go v0.1.8 // indirect
 	github.com/googleapis/enterprise-certificate-proxy v0.3.4 // indirect
 	github.com/gorilla/websocket v1.5.3 // indirect
-	github.com/toolbatch/toolbatch/internal/adaptertest v0.0.0-20270102183820-92b73696e82a
+	github.com/toolbatch/toolbatch/internal/adaptertest v0.0.0-20270104175654-7c9f662a94d1
 	go.opencensus.io v0.24.0 // indirect
 	go.yaml.in/yaml/v3 v3.0.5 // indirect
 	golang.org/x/crypto v0.50.0 // indirect

@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/openai/openai-go/v3 v3.111.0
-	github.com/toolbatch/toolbatch v0.0.0-20270102183820-92b73696e82a
+	github.com/toolbatch/toolbatch v0.0.0-20270104175654-7c9f662a94d1
 	github.com/stretchr/testify v1.12.1
 	go.uber.org/goleak v1.3.0
 )
@@ -19,7 +19,7 @@ require (
 
 require (
 	github.com/coder/websocket v1.8.15 // indirect
-	github.com/toolbatch/toolbatch/internal/adaptertest v0.0.0-20270102183820-92b73696e82a
+	github.com/toolbatch/toolbatch/internal/adaptertest v0.0.0-20270104175654-7c9f662a94d1
 	github.com/tidwall/gjson v1.20.6 // indirect
 	github.com/tidwall/match v1.1.1 // indirect
 	github.com/tidwall/pretty v1.3.0 // indirect

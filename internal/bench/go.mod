@@ -5,7 +5,7 @@ go 1.26.6
 require (
 	charm.land/fantasy v0.41.2
 	github.com/cloudwego/eino v0.9.24
-	github.com/toolbatch/toolbatch v0.0.0-20270102183820-92b73696e82a
+	github.com/toolbatch/toolbatch v0.0.0-20270104175654-7c9f662a94d1
 	github.com/stretchr/testify v1.12.1
 	golang.org/x/sync v0.25.0
 )
@@ -46,9 +46,9 @@ require (
 	github.com/nikolalohinski/gonja v1.5.3 // indirect
 	github.com/pelletier/go-toml/v2 v2.0.9 // indirect
 	github.com/pkg/errors v0.9.1 // indirect
-	github.com/toolbatch/toolbatch/adapters/eino v0.0.0-20270102183820-92b73696e82a
-	github.com/toolbatch/toolbatch/adapters/fantasy v0.0.0-20270102183820-92b73696e82a
-	github.com/toolbatch/toolbatch/tools/script v0.0.0-20270102183820-92b73696e82a
+	github.com/toolbatch/toolbatch/adapters/eino v0.0.0-20270104175654-7c9f662a94d1
+	github.com/toolbatch/toolbatch/adapters/fantasy v0.0.0-20270104175654-7c9f662a94d1
+	github.com/toolbatch/toolbatch/tools/script v0.0.0-20270104175654-7c9f662a94d1
 	github.com/sirupsen/logrus v1.9.3 // indirect
 	github.com/slongfield/pyfmt v0.0.0-20220222012616-ea85ff4c361f // indirect
 	github.com/twitchyliquid64/golang-asm v0.15.1 // indirect

@@ -3,7 +3,7 @@ module github.com/toolbatch/toolbatch/tools/script
 go 1.26.0
 
 require (
-	github.com/toolbatch/toolbatch v0.0.0-20270102183820-92b73696e82a
+	github.com/toolbatch/toolbatch v0.0.0-20270104175654-7c9f662a94d1
 	github.com/stretchr/testify v1.12.1
 	go.uber.org/goleak v1.3.0
 	golang.org/x/sys v0.51.0
